@@ -19,7 +19,7 @@ STORE = """
 
 
 def find(graph, name):
-    return next(each for each in range(len(graph.functions)) if graph.place(each).name == name)
+    return next(each for each in graph.functions if graph.place(each).name == name)
 
 
 def callees(project, name, guessed=False):

@@ -44,7 +44,7 @@ def effects_of(project, path, code, name="act"):
     project.write(path, code)
     loaded = project.load()
     graph = CallGraph(loaded)
-    function = next(each for _, each in graph.functions if each.name == name)
+    function = next(each for _, each in graph.functions.values() if each.name == name)
     span = Span(path, function.line, function.end_line, name)
     tool = Tool(
         name=name,

@@ -24,7 +24,7 @@ def facts(source, grammar="typescript"):
 def reached_from_main(project):
     """The functions that `main` surely leads to."""
     graph = CallGraph(project.load())
-    roots = [index for index, (_, definition) in enumerate(graph.functions) if definition.name == "main"]
+    roots = [index for index, (_, definition) in graph.functions.items() if definition.name == "main"]
     reached = (index for index in graph.reach(roots) if graph.definition(index).kind is Kind.FUNCTION)
     return {graph.place(index).name for index in reached} - {"main"}
 

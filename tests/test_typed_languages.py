@@ -17,7 +17,7 @@ class Analysis:
         self.silent = [place.name for place in self.tests.without_assertions]
 
     def named(self, name):
-        return next(each for each in range(len(self.graph.functions)) if self.graph.place(each).name == name)
+        return next(each for each in self.graph.functions if self.graph.place(each).name == name)
 
     def callees(self, name):
         return {self.graph.place(each).name for each in self.graph.callees(self.named(name))}

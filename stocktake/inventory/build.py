@@ -67,7 +67,7 @@ def _summary(project: Project, graph: CallGraph, tests: CombinedEvidence) -> Sum
     source = {path for path in project.facts if project.roles[path] is Role.SOURCE}
     functions = [
         function
-        for function, (path, definition) in enumerate(graph.functions)
+        for function, (path, definition) in graph.functions.items()
         if path in source and definition.kind is Kind.FUNCTION and not definition.stub
     ]
     languages = Counter((grammar_of(path) or "").replace("tsx", "typescript") for path in source)

@@ -141,7 +141,7 @@ class _Explainer:
         handlers = {graph.owner(span) for span in shown}
         found = [
             function
-            for function, (file, definition) in enumerate(graph.functions)
+            for function, (file, definition) in graph.functions.items()
             if definition.name and wanted.endswith(definition.name) and function not in handlers
             if self._is_named(function) and (not path or f"/{file}".endswith(f"/{path}"))
             if f".{graph.place(function).name}".endswith(f".{wanted}")
@@ -150,7 +150,7 @@ class _Explainer:
 
     def refusal(self, name: str) -> str:
         inventory, graph = self._inventory, self._graph
-        places = [graph.place(each) for each in range(len(graph.functions)) if self._is_named(each)]
+        places = [graph.place(each) for each in graph.functions if self._is_named(each)]
         path, _, wanted = name.rpartition("::")
         known = {place.name: f"{place.path}::{place.name}" if path else place.name for place in places}
         for each in (

@@ -81,7 +81,7 @@ class CallGraph(Index):
         """The first call links the whole project."""
         if guessed not in self._callers:
             found = self._callers[guessed] = defaultdict(list)
-            for caller in range(len(self.functions)):
+            for caller in self.functions:
                 for callee in self.callees(caller, guessed):
                     found[callee].append(caller)
         return self._callers[guessed].get(function, [])
@@ -132,7 +132,8 @@ class CallGraph(Index):
     def _members_by_name(self) -> dict[str, dict[int, list[int]]]:
         """Methods, and classes, which code often picks out of a module that it loaded by name."""
         found: dict[str, dict[int, list[int]]] = defaultdict(dict)
-        for (_, definition), (member, parent) in zip(self.functions, enumerate(self.parents), strict=True):
+        for member, (_, definition) in self.functions.items():
+            parent = self.parents[member]
             if definition.kind is Kind.CLASS and self.path(member) in self.packages.family:
                 continue
             if definition.kind is Kind.CLASS or (parent >= 0 and self.is_class(parent)):

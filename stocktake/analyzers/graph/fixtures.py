@@ -17,7 +17,7 @@ class Fixtures:
     def _find(self) -> dict[str, dict[int, int]]:
         """Each fixture under its name, then under the class or module that holds it."""
         found: dict[str, dict[int, int]] = defaultdict(dict)
-        for function, (path, definition) in enumerate(self._index.functions):
+        for function, (path, definition) in self._index.functions.items():
             if definition.decorators and self._is_fixture(function):
                 renamed = (
                     name for name, local in self._index.facts[path].exports if local == definition.name

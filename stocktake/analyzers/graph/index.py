@@ -8,23 +8,31 @@ from collections.abc import Iterator, Mapping, Sequence
 from stocktake.analyzers.facts import Definition, FileFacts, Kind
 from stocktake.analyzers.findings import Place, Span
 
+_IDS_PER_FILE = 10_007  # a prime, so that the ids of different files spread over a hash table
+
 
 class Index:
-    """A definition of any kind (module, class, function, callback) is known by its place in `functions`."""
+    """A definition of any kind (module, class, function, callback) is known by a number, its id.
+
+    Each file has a range of ids to itself, so an edit to one file leaves those of the others as they were.
+    """
 
     def __init__(self, facts: Mapping[str, FileFacts]) -> None:
         self.facts = facts
-        self.functions: list[tuple[str, Definition]] = []
-        self.parents: list[int] = []  # -1 for a module
+        self.functions: dict[int, tuple[str, Definition]] = {}
+        self.parents: dict[int, int] = {}  # -1 for a module
         self.module_ids: dict[str, int] = {}
         self._children: dict[int, list[int]] = defaultdict(list)
         self._by_start: dict[str, tuple[list[int], list[int]]] = {}
+        functions, parents, children = self.functions, self.parents, self._children
+        first = 0
         for path, file in facts.items():
-            first = self.module_ids[path] = len(self.functions)
-            self.functions += [(path, definition) for definition in file.definitions]
-            self.parents += [first + each.parent if each.parent >= 0 else -1 for each in file.definitions]
-        for child, parent in enumerate(self.parents):
-            self._children[parent].append(child)
+            self.module_ids[path] = first
+            for function, definition in enumerate(file.definitions, first):
+                functions[function] = path, definition
+                parent = parents[function] = first + definition.parent if definition.parent >= 0 else -1
+                children[parent].append(function)
+            first += _IDS_PER_FILE * (len(file.definitions) // _IDS_PER_FILE + 1)
 
     def definition(self, function: int) -> Definition:
         return self.functions[function][1]

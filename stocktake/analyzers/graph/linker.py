@@ -62,12 +62,12 @@ class Linker:
         self._ancestries: dict[int, list[int]] = {}
         self._library_bases: dict[int, list[str]] = {}
         self._depth = 0
-        self._defined_names = {definition.name for _, definition in index.functions}
+        self._defined_names = {definition.name for _, definition in index.functions.values()}
         self._subclasses: dict[int, list[int]] = defaultdict(list)
         self._link_classes()
 
     def _link_classes(self) -> None:
-        for cls in filter(self._inherits, range(len(self._index.functions))):
+        for cls in filter(self._inherits, self._index.functions):
             for base in self.ancestry(cls)[1:]:
                 self._subclasses[base].append(cls)
 

@@ -60,7 +60,7 @@ class PackageLinker(Linker):
 
     def _link_classes(self) -> None:
         index, orphans = self._index, []
-        for part, (_, definition) in enumerate(index.functions):
+        for part, (_, definition) in index.functions.items():
             if definition.modifiers and not {"part", "partial"}.isdisjoint(definition.modifiers):
                 found = (
                     self._declarations(index.parents[part], definition.name) if index.is_class(part) else []

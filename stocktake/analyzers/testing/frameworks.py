@@ -80,7 +80,7 @@ class Frameworks:
         self._routes: dict[str, list[tuple[set[str], int]]] = defaultdict(list)  # by last fixed segment
         self._scripts: dict[str, list[int]] = defaultdict(list)  # by file name without its suffix
         self._folders = {name for path in graph.facts if path.endswith(".py") for name in path.split("/")}
-        for function, (path, definition) in enumerate(graph.functions):
+        for function, (path, definition) in graph.functions.items():
             if definition.kind is Kind.MODULE:
                 self._scripts[path.rpartition("/")[2].partition(".")[0]].append(function)
                 if path not in suite.paths:
@@ -172,13 +172,13 @@ class Frameworks:
     def _spring_components(self) -> list[int]:
         return [
             cls
-            for cls, (_, definition) in enumerate(self._graph.functions)
+            for cls, (_, definition) in self._graph.functions.items()
             if definition.kind is Kind.CLASS and any(map(_SPRING_COMPONENT, definition.decorators))
         ]
 
     @cached_property
     def _rust_mains(self) -> list[int]:
-        functions = enumerate(self._graph.functions)
+        functions = self._graph.functions.items()
         return [each for each, (path, found) in functions if found.name == "main" and path.endswith(".rs")]
 
     def unasked(self, paths: set[str]) -> set[str]:

@@ -37,7 +37,7 @@ def find_gaps(
     stakes = _Stakes(project, graph, tools, claims, entry_points)
     wanting = [
         function
-        for function, (path, definition) in enumerate(graph.functions)
+        for function, (path, definition) in graph.functions.items()
         if (definition.kind is Kind.FUNCTION or function in stakes.handlers)
         and not (definition.stub or "test" in definition.modifiers)
         and project.roles[path] is Role.SOURCE
@@ -187,7 +187,7 @@ def _entry_points(
     project: Project, graph: CallGraph, listed: Sequence[EntryPoint]
 ) -> Iterator[tuple[int, str]]:
     """Any framework's decorator counts. A listed entry point comes later, so that its real name wins."""
-    for function, (path, definition) in enumerate(graph.functions):
+    for function, (path, definition) in graph.functions.items():
         for chain in definition.decorators if project.roles[path] is Role.SOURCE else ():
             if "." in chain and (match := BY_NAME.search(chain)):
                 kind = "command" if match[1] in ("command", "group") else "route"
