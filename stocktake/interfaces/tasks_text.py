@@ -1,15 +1,17 @@
 """What the task commands print: the state first, and the one thing to do next."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from stocktake.interfaces.memory_text import listed, say, shown
 from stocktake.interfaces.printing import emit_json
 from stocktake.lifecycle.tasks.board import Board
 from stocktake.lifecycle.tasks.bundle import BROWSER_CHECK, advise, has_ui_file
-from stocktake.lifecycle.tasks.steps import Finished
+from stocktake.lifecycle.tasks.steps import Finished, status
 from stocktake.lifecycle.tasks.verifying import Verified
 from stocktake.memory.plan import PLAN_PATH, Task
 from stocktake.templates.text import counted
+from stocktake.workspace.diagnostics import BadInput
 
 _WHOLE = 4000
 
@@ -21,6 +23,16 @@ def report(board: Board, as_json: bool, lines: Sequence[str] = (), step: str = "
         emit_json({"schema": 1, "state": board.state, "next": step, **_facts(board), **facts})
     else:
         say(f"State: {board.state}", f"Next: {step}", *_lines(board), *lines)
+
+
+def report_refusal(root: Path, error: Exception) -> None:
+    """A plan or a position that cannot be read blocks every step."""
+    try:
+        board = status(root)
+        state, step = board.state, board.next_step
+    except (BadInput, OSError):
+        state, step = "BLOCKED", "stop, and tell the user the error."
+    emit_json({"schema": 1, "state": state, "next": step, "error": shown(str(error), _WHOLE)})
 
 
 def report_finished(finished: Finished, as_json: bool) -> None:

@@ -1,5 +1,6 @@
 """Free text on the command line."""
 
+import re
 import sys
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,19 +9,39 @@ import click
 
 from stocktake.workspace.diagnostics import BadInput
 
-# Text typed without quotes may well hold words such as --force or -h.
-FREE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+_OPTION = re.compile(r"--?[A-Za-z][\w-]*(?:=\S*)?")
 
 
-class Sentence(click.Command):
+class Words(click.Command):
+    """Its last argument is words, which may well include --force or -h. Alone, -h asks for help."""
+
+    ignore_unknown_options = True
+
+    def get_help_option_names(self, ctx: click.Context) -> list[str]:
+        return ["--help"]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        words = _places_of_words(ctx, args)
+        text = [args[at] for at in self._text_places(ctx, args) or words]
+        return super().parse_args(ctx, ["--help"] if text == ["-h"] and "--" not in args else args)
+
+    def _text_places(self, ctx: click.Context, args: list[str]) -> list[int]:
+        arguments = sum(isinstance(param, click.Argument) for param in self.params)
+        return _places_of_words(ctx, args)[arguments - 1 :]
+
+
+class Sentence(Words):
     """Its last argument is text. From that text's first word to its last, nothing is an option."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        arguments = sum(isinstance(param, click.Argument) for param in self.params)
-        places = _places_of_words(ctx, args)[arguments - 1 :]
+        places = self._text_places(ctx, args)
         if places and "--" not in args[: places[0]]:
             first, end = places[0], places[-1] + 1
-            args = [*args[:first], *args[end:], "--", *args[first:end]]
+            if not all(map(_OPTION.fullmatch, args[first:end])):
+                args = [*args[:first], *args[end:], "--", *args[first:end]]
+            elif args[first:end] != ["-h"]:
+                problem = f"{args[first]} is no option of this command. If it is the text, put -- before it."
+                raise click.UsageError(problem, ctx)
         return super().parse_args(ctx, args)
 
 

@@ -44,8 +44,10 @@ class Claim(Struct, kw_only=True):
     run: str = ""  # names the verification under way
     passed: str = ""  # the seal of the tree and the commands
     entry: list[str] = []  # for the log; fixed early, so that an interrupted commit is not made twice
-    theirs: dict[str, str] = {}  # what lay uncommitted before it: git's mode and id, by path
+    # What lay uncommitted before it: git's mode and id, by path. What was ignored ends in a slash.
+    theirs: dict[str, str] = {}
     staged: list[str] = []
+    samples: dict[str, list[str]] = {}  # checksums of some lines of the user's new and ignored files
     at_pause: dict[str, str] | None = None
 
 

@@ -216,3 +216,21 @@ def test_our_own_options_inside_unquoted_text_are_text(project, text):
     decided = json.loads(project.run("decide", "--json", "--why", "Habit", *text.split()).stdout)["decision"]
     assert (decided["text"], decided["why"]) == (text, "Habit")
     assert json.loads(project.run("purpose", "set", "--json", *text.split()).stdout)["purpose"] == text
+
+
+@pytest.mark.parametrize(
+    "command", ["decide", "purpose", "purpose set", "recall", "tasks add", "tasks note", "tasks block"]
+)
+def test_a_lone_h_asks_for_help(project, contents, command):
+    for flags in (["-h"], ["--json", "-h"]):
+        assert project.run(*command.split(), *flags).stdout.startswith("Usage: stocktake")
+    assert contents() == {}
+
+
+def test_an_unknown_option_alone_is_text_only_after_two_dashes(bank, project):
+    assert "--dry-run is no option" in project.run("purpose", "set", "--dry-run").refusal
+    assert bank.purpose() == "Ship the importer"
+    project.run("decide", "--", "-h")
+    project.run("decide", "--force", "is", "banned")
+    assert [decision.text for decision in bank.decisions()] == ["--force is banned", "-h"]
+    assert "is banned" in project.run("recall", "--force").stdout

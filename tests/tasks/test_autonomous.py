@@ -236,7 +236,8 @@ def test_importing_atlas(work):
     assert "Use variables" in work.text("next")
 
 
-def test_what_was_ignored_stays_out_when_the_task_rewrites_the_rules(work):
+@pytest.mark.parametrize("stages_all", [False, True])
+def test_what_was_ignored_stays_out_when_the_task_rewrites_the_rules(work, stages_all):
     work.write(".gitignore", ".env\nprivate/\n*.log\n")
     work.project.commit()
     for path in (".env", "private/notes.txt", "logs/old.log"):
@@ -246,10 +247,24 @@ def test_what_was_ignored_stays_out_when_the_task_rewrites_the_rules(work):
     work("next")
     work.write(".gitignore", "build\n")
     work.write("logs/new.py", "x = 1\n")
-    work("verify")
+    if stages_all:
+        work.git("add", "-A")
+    assert work("verify")["changed"] == [".gitignore", "logs/new.py"]
     work("commit")
     committed = work.git("show", "--name-only", "--format=").split()
     assert committed == [".gitignore", "logs/new.py", "session-context/CLAUDE-tasks.md"]
+    assert work.git("status", "--porcelain") == "?? .env\n?? logs/old.log\n?? private/"
+
+
+def test_an_ignored_file_from_a_pause_stays_out_too(work):
+    work.write(".gitignore", ".env\n")
+    work.project.commit()
+    begin(work, "a", "b")
+    work("pause")
+    work.write(".env", "mine\n")
+    work("resume")
+    work.git("add", "--force", ".env")
+    assert finish(work)["commit"]["files"] == [PLAN]
 
 
 def test_the_users_untracked_file_is_not_committed_under_a_new_name(work):
@@ -261,3 +276,32 @@ def test_the_users_untracked_file_is_not_committed_under_a_new_name(work):
     work("verify")
     assert work("commit")["state"] == "BLOCKED"
     assert "moved.txt" not in work.git("ls-files")
+
+
+LICENCE = "".join(f"# Clause {number} of the licence\n" for number in range(9))
+PRIVATE = LICENCE + "HOST=db.internal\nUSER=accounts\nWORD=open-sesame\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "moves"),
+    [
+        ("draft.txt", "moved.txt", True),
+        ("draft.txt", "other.py", False),
+        (".env", "env.backup", False),
+        ("private/keys", "keys", True),
+    ],
+)
+def test_the_users_file_is_not_committed_as_an_edited_copy(work, source, target, moves):
+    work.write(".gitignore", ".env\nprivate/\n")
+    work.write("LICENCE", LICENCE)
+    work.project.commit()
+    mine = work.write(source, PRIVATE)
+    begin(work, "a", "b")
+    assert "sesame" not in (work.root / ".git/stocktake/main/tasks/position.json").read_text()
+    work.write(target, PRIVATE.replace("db.internal", "localhost") + "MORE=added\n", newline="\r\n")
+    work.write("own.py", LICENCE + "USER=accounts\n")
+    if moves:
+        mine.unlink()
+    assert f"`{target}` holds most of the user's `{source}`" in finish(work)["blocker"]
+    work("resume")
+    assert finish(work, "--leave", target)["commit"]["files"] == ["own.py", PLAN]

@@ -33,6 +33,31 @@ def test_steps_out_of_order_are_refused(work):
         assert work.refusal(step).startswith("stocktake: WORKING (T1)")
 
 
+def test_a_refusal_gives_the_state_as_json(work):
+    def refused(*arguments):
+        ran = work.project.run("tasks", *arguments)
+        answer = json.loads(ran.stdout)
+        assert (ran.returncode, ran.stderr) == (2, f"stocktake: {answer['error']}\n")
+        return answer["state"]
+
+    assert refused("next", "--json") == "CHECK_STATUS"
+    work.plan("a")
+    work("next")
+    assert refused("--json", "approve") == "WORKING"
+    work.edit("[ ]", "[?]")
+    assert refused("--json") == "BLOCKED"
+
+
+def test_a_criterion_of_the_task_above_is_part_of_the_pass(work):
+    work.plan()
+    work("add", "whole", "--accept", "Fast")
+    work("add", "part", "--under", "T1")
+    work("next")
+    assert work("verify")["passed"]
+    work.edit("Fast", "Fast and small")
+    assert "void" in work.refusal("approve")
+
+
 @pytest.mark.parametrize("has_git", [True, False])
 @pytest.mark.parametrize(
     "change",
@@ -42,6 +67,7 @@ def test_steps_out_of_order_are_refused(work):
         lambda work: (work.root / "other.py").unlink(),
         lambda work: (work.root / "other.py").chmod(0o755),
         lambda work: work.edit("test ! -e broken", "true"),
+        lambda work: work.edit("T1: a\n", "T1: a\n  - accept: Twice as fast\n"),
     ],
 )
 def test_a_later_change_voids_the_pass(work, change, has_git):

@@ -4,10 +4,10 @@ import click
 
 from stocktake.interfaces.memory_text import redaction_notice, say, shown
 from stocktake.interfaces.printing import emit_json
-from stocktake.interfaces.typed import FREE_TEXT, Sentence, typed
+from stocktake.interfaces.typed import Sentence, typed
 
 
-@click.command(cls=Sentence, short_help="Pin a decision for good.", context_settings=FREE_TEXT)
+@click.command(cls=Sentence, short_help="Pin a decision for good.")
 @click.argument("text", nargs=-1, required=True)
 @click.option("--why", default="", metavar="TEXT", help="The reason.")
 @click.option("--who", default="", metavar="NAME", help="Who decided, if not git's user.name.")

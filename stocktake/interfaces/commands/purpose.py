@@ -5,14 +5,12 @@ import click
 from stocktake.interfaces import memory_text
 from stocktake.interfaces.memory_text import listed, say, shown
 from stocktake.interfaces.printing import emit_json
-from stocktake.interfaces.typed import FREE_TEXT, Sentence, typed
+from stocktake.interfaces.typed import Sentence, typed
 
 _ASK = "Next: ask the user for a purpose, and run `stocktake purpose set TEXT`."
 
 
-@click.command(
-    cls=Sentence, short_help="Show, redefine or close the project's purpose.", context_settings=FREE_TEXT
-)
+@click.command(cls=Sentence, short_help="Show, redefine or close the project's purpose.")
 @click.argument("action", required=False, type=click.Choice(["set", "close"]))
 @click.argument("text", nargs=-1)
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

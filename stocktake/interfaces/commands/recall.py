@@ -4,10 +4,10 @@ import click
 
 from stocktake.interfaces.memory_text import listed, say, shown
 from stocktake.interfaces.printing import emit_json
-from stocktake.interfaces.typed import FREE_TEXT, typed
+from stocktake.interfaces.typed import Words, typed
 
 
-@click.command(short_help="Search the project's memory.", context_settings=FREE_TEXT)
+@click.command(cls=Words, short_help="Search the project's memory.")
 @click.argument("words", nargs=-1, required=True)
 @click.option("--json", "as_json", is_flag=True, help="Print every match whole, as JSON.")
 def recall(words: tuple[str, ...], as_json: bool) -> None:

@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from stocktake.interfaces.memory_text import listed
-from stocktake.interfaces.tasks_text import outline, report, report_finished, report_verified
-from stocktake.interfaces.typed import FREE_TEXT, Name, Sentence, each_typed, typed
+from stocktake.interfaces.tasks_text import outline, report, report_finished, report_refusal, report_verified
+from stocktake.interfaces.typed import Name, Sentence, each_typed, typed
 from stocktake.lifecycle.session_id import current_session
 from stocktake.lifecycle.tasks import bundle as bundles
 from stocktake.lifecycle.tasks import importing, loop, steps, verifying
@@ -16,9 +16,28 @@ from stocktake.lifecycle.tasks.board import Board
 from stocktake.memory.bank import Bank, storable
 from stocktake.memory.plan_edits import NewTask, new_plan
 from stocktake.memory.preferences import preferences
+from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.layout import project_root
 
-_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+class _Tasks(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        """With --json every step gives the state, even one that is refused."""
+        try:
+            return super().invoke(ctx)
+        except (BadInput, OSError) as error:
+            if ctx.meta.get("as_json"):
+                report_refusal(project_root(None), error)
+            raise
+
+
+def _note_json(context: click.Context, _: click.Parameter, as_json: bool) -> bool:
+    """--json may stand before the step's name or after it."""
+    context.meta["as_json"] = as_json or context.meta.get("as_json", False)
+    return bool(context.meta["as_json"])
+
+
+_json = click.option("--json", "as_json", is_flag=True, callback=_note_json, help="Print the result as JSON.")
 _learned = click.option("--learned", metavar="TEXT", multiple=True, help="For the log. May be repeated.")
 _message = click.option("--message", "-m", default="", help="The commit message. The default is the task.")
 _leave = click.option("--leave", metavar="PATH", multiple=True, help="Keep this out of the commit.")
@@ -31,7 +50,9 @@ _VERIFY = "A shell command that must pass before a task is ticked. May be repeat
 
 
 @click.group(
-    short_help="Work through a plan of tasks, each verified before it is ticked.", invoke_without_command=True
+    cls=_Tasks,
+    short_help="Work through a plan of tasks, each verified before it is ticked.",
+    invoke_without_command=True,
 )
 @_json
 @click.pass_context
@@ -50,8 +71,6 @@ def tasks(context: click.Context, as_json: bool) -> None:
     """
     if context.invoked_subcommand is None:
         context.invoke(status, as_json=as_json)
-    elif as_json:
-        context.default_map = {context.invoked_subcommand: {"as_json": True}}
 
 
 @tasks.command(cls=Name)
@@ -63,7 +82,7 @@ def plan(name: tuple[str, ...], commands: tuple[str, ...], as_json: bool) -> Non
     report(steps.create(project_root(None), new_plan(typed(*name), commands)), as_json)
 
 
-@tasks.command(cls=Sentence, context_settings=FREE_TEXT)
+@tasks.command(cls=Sentence)
 @click.argument("text", nargs=-1)
 @click.option("--under", metavar="ID", help="Make it a subtask of this one.")
 @click.option("--after", metavar="ID", multiple=True, help="It waits for this task. May be repeated.")
@@ -202,7 +221,7 @@ def bundle(as_json: bool) -> None:
     report(board, as_json, ["Bundle:", text], step, bundle=text)
 
 
-@tasks.command(cls=Sentence, context_settings=FREE_TEXT)
+@tasks.command(cls=Sentence)
 @click.argument("text", nargs=-1, required=True)
 @_json
 def note(text: tuple[str, ...], as_json: bool) -> None:
@@ -210,7 +229,7 @@ def note(text: tuple[str, ...], as_json: bool) -> None:
     report(steps.note(project_root(None), typed(*text)), as_json)
 
 
-@tasks.command(cls=Sentence, context_settings=FREE_TEXT)
+@tasks.command(cls=Sentence)
 @click.argument("reason", nargs=-1, required=True)
 @_json
 def block(reason: tuple[str, ...], as_json: bool) -> None:

@@ -11,9 +11,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from stocktake.lifecycle.tasks import copies
 from stocktake.lifecycle.tasks.seal import is_cache
 from stocktake.memory.plan_position import Claim
-from stocktake.templates.text import some
+from stocktake.templates.text import code, some
 from stocktake.workspace import git
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.git_process import git_environment
@@ -46,7 +47,7 @@ class Checkout:
         status = git.records(
             self._git("--no-optional-locks", "status", "--ignored=matching", *options, real_index=True)
         )
-        self._ignored = [line[3:].rstrip("/") for line in status if line[0] == "!"]
+        self._ignored = without_own([line[3:].rstrip("/") for line in status if line[0] == "!"], root)
         status = [line for line in status if line[0] != "!"]
         self._untracked = {line[3:] for line in status if line[0] == "?"}
         self.staged = sorted(line[3:] for line in status if line[0] not in " ?")
@@ -59,14 +60,15 @@ class Checkout:
             [path for path in self.changed if path not in self._untracked]
         ) | self._versions([path for path in self.changed if path in self._untracked], "--info-only")
 
-    def lying_about(self) -> dict[str, str]:
-        """What is uncommitted, and what is ignored. The latter ends in a slash, and is not read."""
-        return self.uncommitted() | {f"{path}/": "" for path in self._ignored}
+    def credit_all(self, claim: Claim) -> None:
+        """What lies about as a task is taken is the user's."""
+        claim.theirs, claim.staged = self.uncommitted(), self.staged
+        self._credit_new(claim, self.changed)
 
     def uncovered(self, claim: Claim) -> set[str]:
-        """Files such as .env, which git ignored until the task changed the rules."""
+        """Files such as .env, which git ignored until the task changed the rules or forced them in."""
         hidden = tuple(path for path in claim.theirs if path.endswith("/"))
-        return {path for path in self._untracked if f"{path}/".startswith(hidden)}
+        return {path for path in self.changed if path not in self._head and f"{path}/".startswith(hidden)}
 
     def credit_pause(self, claim: Claim) -> None:
         """What changed during a pause is the user's."""
@@ -78,6 +80,13 @@ class Checkout:
                     then.get(path, head), claim.theirs.get(path, head), now[path]
                 )
                 claim.staged += [path] if path in self.staged else []
+        self._credit_new(claim, [path for path in now if now[path] != then.get(path)])
+
+    def _credit_new(self, claim: Claim, paths: list[str]) -> None:
+        """Notes what is ignored, and how to know the text of that and of the new files among `paths`."""
+        claim.theirs |= {f"{path}/": "" for path in self._ignored}
+        new = [path for path in paths if path not in self._head]
+        claim.samples |= copies.sampled(self._root, new, self._ignored)
 
     def commit(self, claim: Claim, message: str, leave: Collection[str], plan: dict[str, bytes]) -> Committed:
         """`plan` holds our own files as they are to be committed; an empty one is removed."""
@@ -99,6 +108,9 @@ class Checkout:
         }
         if mixed := [path for path, version in (ours | restaged).items() if version == _MIXED]:
             raise Entangled(f"The task's changes to {some(mixed)} overlap the user's uncommitted work.")
+        candidates = [path for path in touched if path not in claim.theirs]
+        for path, source in copies.copied(self._root, candidates, claim.samples, self._committed).items():
+            raise Entangled(f"{code(path)} holds most of the user's {code(source)}, which is in no commit.")
         ours |= self._plan_versions(plan)
         files = sorted(path for path, version in ours.items() if version != self._head.get(path, ""))
         if files:
@@ -106,7 +118,9 @@ class Checkout:
             self._stage(ours)
             self._git("commit", "--quiet", "--cleanup=whitespace", "--file=-", given=os.fsencode(message))
             ours |= {path: version for path, version in self._listed().items() if path in ours}
-        self._stage(ours | restaged, real_index=True)
+        # Left staged, as after `git add -A`, they would go into the user's next commit.
+        unstaged = dict.fromkeys(self.uncovered(claim).difference(claim.staged), "")
+        self._stage(unstaged | ours | restaged, real_index=True)
         id = self._git("rev-parse", "--short", "HEAD").strip() if files else None
         return Committed(id, files, [path for path in self.changed if now[path] != ours.get(path)])
 
@@ -115,6 +129,13 @@ class Checkout:
         gone = {version for path, version in claim.theirs.items() if not os.path.lexists(self._root / path)}
         same = [path for path, version in ours.items() if version and version in gone]
         return [path for path in same if path not in self._head and (self._root / path).lstat().st_size]
+
+    def _committed(self, lines: list[bytes]) -> set[bytes]:
+        patterns = self._scratch / "lines"
+        patterns.write_bytes(b"".join(line + b"\n" for line in lines if b"\0" not in line))
+        search = ("grep", "--no-color", "--no-recurse-submodules", "-IFh", "-f", str(patterns), "HEAD", "--")
+        found = os.fsencode(git.run(self._root, *search) or "") if patterns.stat().st_size else b""
+        return {line for line in lines if line in found}
 
     def _refuse_mid_merge(self) -> None:
         folder = Path(self._git("rev-parse", "--absolute-git-dir").strip("\n"))

@@ -1,4 +1,4 @@
-"""What a pass is tied to: the project's files by content, the commands, and the task."""
+"""What a pass is tied to: the project's files by content, the commands, and the task with its criteria."""
 
 import hashlib
 import json
@@ -42,7 +42,8 @@ def digests(root: Path) -> dict[str, str]:
 
 def seal(board: Board, tree: dict[str, str]) -> str:
     assert board.task
-    sealed = [board.task.title, board.plan.commands, sorted(tree.items())]
+    asked = [(task.title, task.accept) for task in board.task.lineage]
+    sealed = [asked, board.plan.commands, sorted(tree.items())]
     return hashlib.sha256(json.dumps(sealed).encode()).hexdigest()
 
 

@@ -88,11 +88,12 @@ def take(root: Path, name: str | None = None) -> Board:
 def _claim(board: Board, task: Task) -> None:
     claim, earlier = Claim(task=task.id, text=task.text), board.position.claim
     if earlier and earlier.task in [each.id for each in task.lineage[1:]]:
-        claim.theirs, claim.staged = earlier.theirs, earlier.staged  # it was split: the work so far goes on
+        # It was split: the work so far goes on.
+        claim.theirs, claim.staged, claim.samples = earlier.theirs, earlier.staged, earlier.samples
     else:
         with checkout(board.root) as git:
             if git:
-                claim.theirs, claim.staged = git.lying_about(), git.staged
+                git.credit_all(claim)
     board.position.claim, board.task = claim, task
 
 
