@@ -14,8 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stocktake.interfaces.hook import HANDLERS
-from stocktake.lifecycle import install_hooks
-from stocktake.lifecycle.install_target import PLUGIN, shipped_hooks, shipped_skills, shipped_version
+from stocktake.lifecycle.install.settings import MARK, containers, with_hooks, without_hooks
+from stocktake.lifecycle.install.shipped import PLUGIN, shipped_hooks, shipped_skills, shipped_version
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in command is a shell script")
 
@@ -87,10 +87,10 @@ def test_uninstall_is_the_exact_inverse(project, home, settings, way, scope):
 )
 def test_hooks_merge_into_any_settings_and_come_out_again(others, hooks, indent):
     text = json.dumps(others | ({} if hooks is None else {"hooks": hooks}), indent=indent, ensure_ascii=False)
-    merged = install_hooks.with_hooks(text, shipped_hooks())
+    merged = with_hooks(text, shipped_hooks())
     expected = (hooks or {}) | {e: (hooks or {}).get(e, []) + groups for e, groups in shipped_hooks().items()}
     assert json.loads(merged) == others | {"hooks": expected}
-    assert install_hooks.without_hooks(merged, install_hooks.containers(text)) == text
+    assert without_hooks(merged, containers(text)) == text
 
 
 def test_changing_the_way_leaves_nothing_of_the_other(project, home):
@@ -211,7 +211,7 @@ def test_another_versions_install_is_reported_and_replaced(project, home):
     before = tree(home)
     for name in ("sync", "retired"):
         home.write(f".claude/skills/{name}/SKILL.md", b"")
-    hook = {"type": "command", "command": install_hooks.MARK + "Retired || true"}
+    hook = {"type": "command", "command": MARK + "Retired || true"}
     home.write(".claude/settings.json", json.dumps({"hooks": {"Retired": [{"hooks": [hook]}]}}))
     home.write(
         ".claude/stocktake-install.json",
@@ -283,7 +283,7 @@ def test_each_event_has_a_hook_that_is_silent_without_a_working_command(home, co
     assert shipped_hooks().keys() == HANDLERS.keys()
     for event, [group] in shipped_hooks().items():
         line = group["hooks"][0]["command"]
-        assert line.startswith(f"{install_hooks.MARK}{event} ")
+        assert line.startswith(f"{MARK}{event} ")
         ran = subprocess.run(["/bin/sh", "-c", line], capture_output=True, env={"PATH": os.environ["PATH"]})
         assert (ran.returncode, ran.stdout, ran.stderr) == (0, b"", b"")
 

@@ -115,11 +115,6 @@ def _project(payload: Payload) -> str | None:
     """`cwd` follows the model's `cd`. The session follows it only into a worktree of the same repository."""
     here = project_around(_text(payload, "cwd") or os.getcwd())
     launched = project_around(os.environ.get("CLAUDE_PROJECT_DIR", ""))
-    if here and launched and _shared_folder(here) != _shared_folder(launched):
+    if here and launched and places.shared_folder(here) != places.shared_folder(launched):
         return launched
     return here or launched
-
-
-def _shared_folder(root: str) -> str:
-    personal = places.personal_folder(root)
-    return personal.rpartition(f"{os.sep}stocktake{os.sep}")[0] if places.worktree_top(root) else personal

@@ -11,7 +11,7 @@ from pydantic import AliasChoices, Field
 from stocktake.interfaces.mcp_projects import allowed, opened
 from stocktake.inventory.cached import open_inventory
 from stocktake.lifecycle.briefing import briefing
-from stocktake.lifecycle.install_target import shipped_version
+from stocktake.lifecycle.install.shipped import shipped_version
 from stocktake.lifecycle.sync import decide, sync
 from stocktake.memory import snapshots
 from stocktake.memory.bank import Bank

@@ -1,7 +1,10 @@
 """What the task commands print: the state first, and the one thing to do next."""
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+import msgspec
 
 from stocktake.interfaces.memory_text import listed, say, shown
 from stocktake.interfaces.printing import emit_json
@@ -9,7 +12,7 @@ from stocktake.lifecycle.tasks.board import Board
 from stocktake.lifecycle.tasks.bundle import BROWSER_CHECK, advise, has_ui_file
 from stocktake.lifecycle.tasks.steps import Finished, status
 from stocktake.lifecycle.tasks.verifying import Verified
-from stocktake.memory.plan import PLAN_PATH, Task
+from stocktake.memory.plan.reading import PLAN_PATH, Task
 from stocktake.templates.text import counted
 from stocktake.workspace.diagnostics import BadInput
 
@@ -20,7 +23,10 @@ def report(board: Board, as_json: bool, lines: Sequence[str] = (), step: str = "
     """`lines` are for the text, and `facts` say the same in JSON."""
     step = step or board.next_step
     if as_json:
-        emit_json({"schema": 1, "state": board.state, "next": step, **_facts(board), **facts})
+        answer = {"schema": 1, "state": board.state, "next": step, **_facts(board), **facts}
+        # A file's name need not be UTF-8.
+        text = json.dumps(msgspec.to_builtins(answer), ensure_ascii=False)
+        emit_json(msgspec.Raw(text.encode(errors="replace")))
     else:
         say(f"State: {board.state}", f"Next: {step}", *_lines(board), *lines)
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from stocktake.lifecycle.doctor import Finding
-    from stocktake.lifecycle.install import Plan
+    from stocktake.lifecycle.install.changes import Plan
+    from stocktake.lifecycle.install.doctor import Finding
 
 scope_option = click.option(
     "--scope",

@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Literal
 
 from stocktake.inventory.record import Inventory
-from stocktake.lifecycle import guidance, importing, reconcile
+from stocktake.lifecycle import importing
 from stocktake.lifecycle.close import checked_purpose, has_grown, write_purpose
-from stocktake.lifecycle.guidance_survey import survey
+from stocktake.lifecycle.guidance import section as guidance
+from stocktake.lifecycle.guidance.custom import custom_instructions
+from stocktake.lifecycle.guidance.survey import survey
 from stocktake.lifecycle.organize import Move, organize
-from stocktake.lifecycle.reconcile import Assessment, Damaged
-from stocktake.lifecycle.reconcile_drift import Gone, gone_code, unreflected_commits
+from stocktake.lifecycle.reconcile.assessment import Assessment, assess
+from stocktake.lifecycle.reconcile.drift import Gone, gone_code, unreflected_commits
+from stocktake.lifecycle.reconcile.repair import Damaged, create_missing, damaged_files, repair
 from stocktake.lifecycle.session_id import current_session
 from stocktake.lifecycle.stock import record_baseline, take_stock
 from stocktake.lifecycle.tasks import loop
@@ -81,7 +84,7 @@ def start(root: Path, choices: Choices) -> Started:
         git=git.Repository.around(root) is not None,
         stack=project.stack,
         just_me=choices.just_me or is_just_me(bank.root),
-        custom=guidance.custom_instructions(bank, "during reconcile" if bank.started else "during init"),
+        custom=custom_instructions(bank, "during reconcile" if bank.started else "during init"),
     )
     has_purpose = wanted or (choices.import_files and started.purpose)
     if choices.dry_run or not (bank.started or has_purpose):
@@ -125,14 +128,14 @@ def _apply(
         projects.remember(bank.root)
     started.applied, started.purpose, started.inventory = True, bank.purpose(), _in_short(inventory, page)
     started.unreflected_commits, started.gone = unreflected_commits(bank), gone_code(bank, files)
-    started.assessment = reconcile.assess(bank, inventory, started.unreflected_commits)
+    started.assessment = assess(bank, inventory, started.unreflected_commits)
 
 
 def _complete_files(bank: Bank, choices: Choices, started: Started) -> None:
     ignore(bank.root, PERSONAL)
     started.imported = importing.adopt_older_files(bank)
-    started.changed += reconcile.repair(bank) if choices.repair else []
-    started.changed += reconcile.create_missing(bank)
+    started.changed += repair(bank) if choices.repair else []
+    started.changed += create_missing(bank)
     if choices.import_files:
         imported, problems = importing.import_all(bank)
         started.imported += imported
@@ -181,7 +184,7 @@ def _shared_changes(bank: Bank, section: str, started: Started, wanted: str | No
 def _describe(bank: Bank, started: Started) -> None:
     chosen = preferences.preferences(bank)
     started.loop, started.intensity = chosen.loop, chosen.intensity
-    started.damaged = reconcile.damaged_files(bank)
+    started.damaged = damaged_files(bank)
     started.importable += importing.importable(bank)
     started.last_sync = next((entry for entry in bank.progress() if entry.says_something), None)
     planned = plan_news(bank.root)

@@ -18,14 +18,12 @@ def worktree_top(folder: str | os.PathLike[str]) -> str | None:
 
 def personal_folder(root: str | os.PathLike[str]) -> str:
     """This worktree's folder for snapshots and the attempt log. It need not exist yet."""
-    top = worktree_top(root)
-    own = _git_folder(top) if top else None
-    if own is None:
-        return os.path.join(os.path.realpath(root), _CONTEXT_FOLDER, ".stocktake")
-    common = _first_line(os.path.join(own, "commondir"))
-    if not common:
-        return os.path.join(own, "stocktake", "main")
-    return os.path.normpath(os.path.join(own, common, "stocktake", "worktrees", os.path.basename(own)))
+    return os.path.join(*_place(root))
+
+
+def shared_folder(root: str | os.PathLike[str]) -> str:
+    """The folder that holds the personal ones of all the repository's worktrees."""
+    return _place(root)[0]
 
 
 def may_record(root: str | os.PathLike[str]) -> bool:
@@ -43,11 +41,22 @@ def make_personal_folder(root: str | os.PathLike[str], name: str) -> str:
     if not os.path.isdir(folder):
         os.makedirs(personal, mode=0o700, exist_ok=True)
         ignore = os.path.join(personal, ".gitignore")
-        if not os.path.lexists(ignore):
-            with open(ignore, "w") as file:
-                file.write("*\n")
+        if not os.path.lexists(ignore) or not os.lstat(ignore).st_size:  # a full disk leaves it empty
+            with open(ignore, "wb") as file:
+                file.write(b"*\n")
         os.makedirs(folder, mode=0o700, exist_ok=True)
     return folder
+
+
+def _place(root: str | os.PathLike[str]) -> tuple[str, ...]:
+    """The shared folder, then the way from it to the personal one."""
+    top = worktree_top(root)
+    own = _git_folder(top) if top else None
+    if own is None:
+        return (os.path.join(os.path.realpath(root), _CONTEXT_FOLDER, ".stocktake"),)
+    common = _first_line(os.path.join(own, "commondir"))
+    shared = os.path.normpath(os.path.join(own, common, "stocktake"))
+    return (shared, "worktrees", os.path.basename(own)) if common else (shared, "main")
 
 
 def _git_folder(top: str) -> str | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from stocktake.lifecycle.install_target import PLUGIN, shipped_skills, shipped_version
+from stocktake.lifecycle.install.shipped import PLUGIN, shipped_skills, shipped_version
 
 from .scripted_api import bash, call
 

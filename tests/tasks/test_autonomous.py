@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 import pytest
 
@@ -305,3 +306,12 @@ def test_the_users_file_is_not_committed_as_an_edited_copy(work, source, target,
     assert f"`{target}` holds most of the user's `{source}`" in finish(work)["blocker"]
     work("resume")
     assert finish(work, "--leave", target)["commit"]["files"] == ["own.py", PLAN]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a name is always Unicode")
+def test_names_that_are_not_utf8(work):
+    work.write("mine\udce9.txt", "mine\n")
+    begin(work, "a", "b")
+    work.write("new\udce9.txt", "new\n")
+    commit = finish(work)["commit"]
+    assert (commit["files"], commit["left"]) == (["new?.txt", PLAN], ["mine?.txt"])

@@ -13,7 +13,7 @@ def doctor(as_json: bool) -> None:
 
     Changes nothing. Exits 1 if it finds a problem.
     """
-    from stocktake.lifecycle.doctor import diagnose
+    from stocktake.lifecycle.install.doctor import diagnose
     from stocktake.workspace.layout import project_root
 
     findings = diagnose(project_root(None))

@@ -30,9 +30,9 @@ def install(
       stocktake install
       stocktake install --as skills --scope project --dry-run
     """
-    from stocktake.lifecycle.doctor import diagnose
-    from stocktake.lifecycle.install import plan_install
-    from stocktake.lifecycle.install_target import Target
+    from stocktake.lifecycle.install.changes import plan_install
+    from stocktake.lifecycle.install.doctor import diagnose
+    from stocktake.lifecycle.install.target import Target
     from stocktake.workspace.layout import project_root
 
     root = project_root(None)

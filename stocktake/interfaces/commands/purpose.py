@@ -27,7 +27,7 @@ def purpose(action: str | None, text: tuple[str, ...], as_json: bool) -> None:
       stocktake purpose close
     """
     from stocktake.lifecycle import close
-    from stocktake.lifecycle.guidance import custom_instructions
+    from stocktake.lifecycle.guidance.custom import custom_instructions
     from stocktake.memory.bank import PURPOSE, Bank
     from stocktake.workspace.diagnostics import BadInput
     from stocktake.workspace.layout import project_root

@@ -14,7 +14,7 @@ from stocktake.lifecycle.tasks import bundle as bundles
 from stocktake.lifecycle.tasks import importing, loop, steps, verifying
 from stocktake.lifecycle.tasks.board import Board
 from stocktake.memory.bank import Bank, storable
-from stocktake.memory.plan_edits import NewTask, new_plan
+from stocktake.memory.plan.edits import NewTask, new_plan
 from stocktake.memory.preferences import preferences
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.layout import project_root

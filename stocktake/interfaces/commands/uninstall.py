@@ -20,9 +20,10 @@ def uninstall(scope: Literal["user", "project"], dry_run: bool, as_json: bool) -
       stocktake uninstall
       stocktake uninstall --scope project --dry-run
     """
-    from stocktake.lifecycle.doctor import other_uninstalls
-    from stocktake.lifecycle.install import data_left, plan_uninstall
-    from stocktake.lifecycle.install_target import Target
+    from stocktake.lifecycle.install.changes import plan_uninstall
+    from stocktake.lifecycle.install.doctor import other_uninstalls
+    from stocktake.lifecycle.install.leftovers import data_left
+    from stocktake.lifecycle.install.target import Target
     from stocktake.workspace.layout import project_root
 
     root = project_root(None)

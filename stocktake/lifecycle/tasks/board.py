@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from stocktake.memory import plan as plans
-from stocktake.memory import plan_position
 from stocktake.memory.bank import Bank
-from stocktake.memory.plan import PLAN, PLAN_PATH, Plan, Task
-from stocktake.memory.plan_position import Claim, Position, State
+from stocktake.memory.plan import positions, reading
+from stocktake.memory.plan.positions import Claim, Position, State
+from stocktake.memory.plan.reading import PLAN, PLAN_PATH, Plan, Task
 from stocktake.workspace.diagnostics import BadInput
 
 PASSED: tuple[State, ...] = ("COMPLETE", "AWAITING_COMMIT", "MARK_COMPLETE")
@@ -33,9 +32,9 @@ class Board:
 
     def __init__(self, root: Path) -> None:
         self.root, self.bank = root, Bank(root)
-        found = plans.load(self.bank)
+        found = reading.load(self.bank)
         self.exists, self.plan = found is not None, found or Plan()
-        self.position = plan_position.load(root)
+        self.position = positions.load(root)
         self.notes: list[str] = []
         self.task = self._task_in_hand()
         # What the user granted for one plan does not hold for another, such as a branch may bring.
@@ -86,7 +85,7 @@ class Board:
     def save(self) -> None:
         if self.exists:
             self.position.plan = self.plan.name
-        plan_position.save(self.root, self.position)
+        positions.save(self.root, self.position)
 
     def obstacles(self) -> dict[str, str]:
         """Why each open task that cannot be taken cannot."""
@@ -96,7 +95,7 @@ class Board:
             if (ids := self.plan.waits_for(task))
         }
         titles = {task.title: task.id for task in self.plan.open}
-        for other in plan_position.elsewhere(self.root):
+        for other in positions.elsewhere(self.root):
             for title in titles.keys() & other.finished:
                 found[titles[title]] = f"is done in {other.root}, and not merged here"
             held = self.plan.tasks.get(other.claim.task) if other.claim else None
@@ -150,7 +149,7 @@ def held(root: Path) -> Iterator[Board]:
     """The board under the lock, saved unless the step is refused."""
     if not has_plan(root):
         raise BadInput(f"CHECK_STATUS: there is no {PLAN_PATH}. Next: {NO_PLAN}")
-    with plan_position.locked(root):
+    with positions.locked(root):
         board = Board(root)
         yield board
         board.save()

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from stocktake.lifecycle.tasks.board import Board, named_files
-from stocktake.memory.plan import Task
+from stocktake.memory.plan.reading import Task
 from stocktake.templates.text import clip, counted, printable
 from stocktake.workspace.redaction import redact
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from stocktake.lifecycle.tasks import copies
 from stocktake.lifecycle.tasks.seal import is_cache
-from stocktake.memory.plan_position import Claim
+from stocktake.memory.plan.positions import Claim
 from stocktake.templates.text import code, some
 from stocktake.workspace import git
 from stocktake.workspace.diagnostics import BadInput
@@ -68,7 +68,7 @@ class Checkout:
     def uncovered(self, claim: Claim) -> set[str]:
         """Files such as .env, which git ignored until the task changed the rules or forced them in."""
         hidden = tuple(path for path in claim.theirs if path.endswith("/"))
-        return {path for path in self.changed if path not in self._head and f"{path}/".startswith(hidden)}
+        return {path for path in self.changed if f"{path}/".startswith(hidden)}
 
     def credit_pause(self, claim: Claim) -> None:
         """What changed during a pause is the user's."""
@@ -119,7 +119,7 @@ class Checkout:
             self._git("commit", "--quiet", "--cleanup=whitespace", "--file=-", given=os.fsencode(message))
             ours |= {path: version for path, version in self._listed().items() if path in ours}
         # Left staged, as after `git add -A`, they would go into the user's next commit.
-        unstaged = dict.fromkeys(self.uncovered(claim).difference(claim.staged), "")
+        unstaged = dict.fromkeys(self.uncovered(claim).difference(claim.staged, self._head), "")
         self._stage(unstaged | ours | restaged, real_index=True)
         id = self._git("rev-parse", "--short", "HEAD").strip() if files else None
         return Committed(id, files, [path for path in self.changed if now[path] != ours.get(path)])

@@ -6,8 +6,8 @@ from pathlib import Path
 from stocktake.analyzers.findings import Claim, Gap
 from stocktake.inventory.advice import by_risk
 from stocktake.inventory.cached import open_inventory
-from stocktake.memory.plan import Plan
-from stocktake.memory.plan_edits import NewTask, one_line
+from stocktake.memory.plan.edits import NewTask, one_line
+from stocktake.memory.plan.reading import Plan
 from stocktake.templates.text import clip, code
 
 

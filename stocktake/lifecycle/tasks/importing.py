@@ -6,9 +6,10 @@ from pathlib import Path
 
 from stocktake.lifecycle.tasks import steps
 from stocktake.lifecycle.tasks.board import Board, held
-from stocktake.memory import markdown, plan_edits
+from stocktake.memory import markdown
 from stocktake.memory.bank import Bank, storable
-from stocktake.memory.plan import BOX, ITEM
+from stocktake.memory.plan import edits
+from stocktake.memory.plan.reading import BOX, ITEM
 from stocktake.workspace.diagnostics import BadInput
 
 _CURSOR = ("tasks.md", "requirements.md", "session.md")  # the session-continuity skill
@@ -24,9 +25,9 @@ def import_plan(root: Path, commands: Sequence[str]) -> Board:
     used = [*(_CURSOR if texts["tasks.md"] else ()), *(_ATLAS if feature else ())]
     sources = {f".claude/{name}": texts[name] for name in used if texts[name]}
     requirements = markdown.sections(sources.get(".claude/requirements.md", ""), 2)
-    text = plan_edits.new_plan(feature or "Imported tasks", [*_commands(requirements), *commands])
+    text = edits.new_plan(feature or "Imported tasks", [*_commands(requirements), *commands])
     listed = "".join(f"{line}\n" for line in _task_lines(texts["tasks.md"], requirements))
-    text = plan_edits.numbered(
+    text = edits.numbered(
         text.replace("## Tasks\n\n", f"## Tasks\n\n{listed}\n" if listed else "## Tasks\n\n")
     )
     if feature:
@@ -69,9 +70,9 @@ def _task_lines(tasks: str, requirements: list[markdown.Section]) -> list[str]:
         if box := BOX.match(item):
             found = _NUMBERED.match(item, box.end())
             text = f"T{found[1]}: {found[2]}" if found else item[box.end() :]
-            lines.append(f"- [{'x' if box[1].lower() == 'x' else ' '}] {plan_edits.one_line(text)}")
+            lines.append(f"- [{'x' if box[1].lower() == 'x' else ' '}] {edits.one_line(text)}")
             wanted = criteria.get(found[1], []) if found else []
-            lines += [f"  - accept: {plan_edits.one_line(criterion)}" for criterion in wanted]
+            lines += [f"  - accept: {edits.one_line(criterion)}" for criterion in wanted]
     return lines
 
 
@@ -80,13 +81,13 @@ def _with_atlas(text: str, state: str, progress: str) -> str:
     for part in markdown.sections(state, 2):
         for item in _items(part.body) if part.title.lower() == "deferred" else ():
             if item.strip() and not item.startswith("("):
-                text = plan_edits.with_task(text, plan_edits.NewTask(f"Deferred: {item}"))
+                text = edits.with_task(text, edits.NewTask(f"Deferred: {item}"))
     for part in markdown.sections(progress, 2):
         if part.level == 2:
             _, *learnings = re.split(r"(?i)\*\*learnings:?\*\*:?", part.body, maxsplit=1)
             first, _, rest = "".join(learnings).partition("\n")
             learned = [f"learned: {item}" for item in (first, *_items(rest)) if item.strip()]
-            text = plan_edits.with_log(text, [plan_edits.one_line(line) for line in (part.title, *learned)])
+            text = edits.with_log(text, [edits.one_line(line) for line in (part.title, *learned)])
     return text
 
 

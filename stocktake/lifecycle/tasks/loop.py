@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from stocktake.lifecycle.tasks.board import Board, has_plan, held
-from stocktake.memory import plan_position
-from stocktake.memory.plan_position import Loop
+from stocktake.memory.plan import positions
+from stocktake.memory.plan.positions import Loop
 
 BUDGETS = {"small": 5, "medium": 20, "long": 100}  # times that the session is sent back to work
 
@@ -13,11 +13,11 @@ def arm(root: Path, session: str, intensity: str) -> str:
     """Says what came of it. Arming it again in the same session does not refill the budget."""
     if not session:
         return "The loop is not armed: it belongs to one Claude Code session, and this is none."
-    with plan_position.locked(root):
-        position = plan_position.load(root)
+    with positions.locked(root):
+        position = positions.load(root)
         used = position.loop.used if position.loop and position.loop.session == session else 0
         position.loop = Loop(session, BUDGETS[intensity], used)
-        plan_position.save(root, position)
+        positions.save(root, position)
     left = max(0, BUDGETS[intensity] - used)
     return f"The loop is armed for this session: up to {left} more turns ({intensity}) at the task plan."
 
@@ -29,7 +29,7 @@ def disarm(root: Path) -> None:
 
 def order_to_go_on(root: Path, session: str) -> str | None:
     """None lets the session stop. It quotes nothing from the plan, which may be a stranger's."""
-    if not has_plan(root) or not _owned(plan_position.load(root).loop, session):
+    if not has_plan(root) or not _owned(positions.load(root).loop, session):
         return None
     with held(root) as board:
         loop = _owned(board.position.loop, session)

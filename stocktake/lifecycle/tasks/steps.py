@@ -8,11 +8,11 @@ from pathlib import Path
 from stocktake.lifecycle.tasks.board import PASSED, Board, has_plan, held, named_files
 from stocktake.lifecycle.tasks.committing import Committed, Entangled, checkout
 from stocktake.lifecycle.tasks.seal import void_stale_pass
-from stocktake.memory import plan_edits, plan_position
 from stocktake.memory.bank import Bank, now
-from stocktake.memory.plan import PLAN_PATH, Plan, Task, parse
-from stocktake.memory.plan_edits import NewTask, one_line
-from stocktake.memory.plan_position import Claim, Position
+from stocktake.memory.plan import edits, positions
+from stocktake.memory.plan.edits import NewTask, one_line
+from stocktake.memory.plan.positions import Claim, Position
+from stocktake.memory.plan.reading import PLAN_PATH, Plan, Task, parse
 from stocktake.templates.text import clip, counted
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.writing import update_file, write_generated
@@ -44,11 +44,11 @@ class Finished:
 
 
 def create(root: Path, text: str) -> Board:
-    with plan_position.locked(root):
+    with positions.locked(root):
         if has_plan(root):
             raise BadInput(f"{PLAN_PATH} holds a plan. Add to it, or run `stocktake tasks archive` first.")
-        plan = plan_edits.update(Bank(root), lambda same: same, first=text)
-        plan_position.save(root, Position(plan=plan.name, loop=plan_position.load(root).loop))
+        plan = edits.update(Bank(root), lambda same: same, first=text)
+        positions.save(root, Position(plan=plan.name, loop=positions.load(root).loop))
         return Board(root)
 
 
@@ -57,11 +57,11 @@ def add(root: Path, tasks: Sequence[NewTask]) -> tuple[Board, list[str]]:
 
     def change(text: str) -> str:
         for task in tasks:
-            text = plan_edits.with_task(text, task)
+            text = edits.with_task(text, task)
         return text
 
     with held(root) as board:
-        plan = plan_edits.update(board.bank, change)
+        plan = edits.update(board.bank, change)
     return status(root), [id for id in plan.tasks if id not in board.plan.tasks]
 
 
@@ -76,7 +76,7 @@ def take(root: Path, name: str | None = None) -> Board:
     with held(root) as board:
         if board.task or board.position.paused:
             raise board.refusal("`next` is out of order.")
-        board.plan = plan_edits.update(board.bank, lambda same: same)
+        board.plan = edits.update(board.bank, lambda same: same)
         task = board.plan.task(name) if name else next(iter(board.ready()), None)
         if task and (obstacle := "is done" if task.done else board.obstacles().get(task.id)):
             raise board.refusal(f"{task.id} {obstacle}.")
@@ -162,7 +162,7 @@ def _plan_files(board: Board, task: Task) -> dict[str, bytes]:
         copy.write_bytes((board.root / PLAN_PATH).read_bytes())
         update_file(
             copy,
-            lambda text: plan_edits.with_tick(plan_edits.numbered(text), task.id, board.claim.entry),
+            lambda text: edits.with_tick(edits.numbered(text), task.id, board.claim.entry),
             within=Path(scratch),
         )
         content = copy.read_bytes()
@@ -170,7 +170,7 @@ def _plan_files(board: Board, task: Task) -> dict[str, bytes]:
         return {PLAN_PATH: content}
     return {
         PLAN_PATH: b"",
-        plan_edits.archive_path(board.plan.name, board.claim.entry[0][:10], content): content,
+        edits.archive_path(board.plan.name, board.claim.entry[0][:10], content): content,
     }
 
 
@@ -181,7 +181,7 @@ def _ends_itself(board: Board, plan: Plan) -> bool:
 def _mark(board: Board, task: Task) -> Summary | None:
     """The only place where a task is ticked. The caller has just checked the pass."""
     entry = board.claim.entry
-    board.plan = plan_edits.update(board.bank, lambda text: plan_edits.with_tick(text, task.id, entry))
+    board.plan = edits.update(board.bank, lambda text: edits.with_tick(text, task.id, entry))
     board.position.finished.append(task.title)
     board.position.claim = board.task = None
     board.notes.append(f"Ticked {task.title}")
@@ -199,7 +199,7 @@ def archive(root: Path, *, unfinished: bool = False) -> Finished:
 def _archive(board: Board, day: str) -> Summary:
     plan, file = board.plan, board.root / PLAN_PATH
     content = file.read_bytes()
-    path = plan_edits.archive_path(plan.name, day, content)
+    path = edits.archive_path(plan.name, day, content)
     write_generated(board.root / path, content, within=board.root)
     file.unlink()
     board.exists, board.plan, board.task = False, Plan(), None
@@ -243,7 +243,7 @@ def note(root: Path, text: str) -> Board:
         if not one_line(text):
             raise BadInput("The note is empty. Say what was learned.")
         entry = [f"{now()}: {board.task.id + ' ' if board.task else ''}note", f"learned: {one_line(text)}"]
-        plan_edits.update(board.bank, lambda old: plan_edits.with_log(old, entry))
+        edits.update(board.bank, lambda old: edits.with_log(old, entry))
     return status(root)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from stocktake.lifecycle.tasks.board import Board
 from stocktake.lifecycle.tasks.steps import changed_files
-from stocktake.memory.plan_position import Miss
+from stocktake.memory.plan.positions import Miss
 from stocktake.memory.recording import is_recording
 from stocktake.templates.text import clip
 from stocktake.workspace.diagnostics import BadInput

@@ -13,7 +13,7 @@ from stocktake.lifecycle.tasks import stuck
 from stocktake.lifecycle.tasks.board import PASSED, Board, held
 from stocktake.lifecycle.tasks.seal import digests, project_files, seal
 from stocktake.lifecycle.tasks.steps import changed_files, set_blocked
-from stocktake.memory.plan import PLAN_PATH
+from stocktake.memory.plan.reading import PLAN_PATH
 from stocktake.templates.text import some
 from stocktake.workspace.diagnostics import BadInput
 

@@ -11,20 +11,16 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from stocktake.lifecycle import install_hooks
-from stocktake.lifecycle.install_target import (
+from stocktake.lifecycle.install.settings import our_hooks, parse_settings
+from stocktake.lifecycle.install.shipped import (
     MANIFEST,
     PLUGIN_FOLDER,
-    RECEIPT,
-    SETTINGS,
-    Receipt,
-    Target,
-    read_text,
     shipped_files,
     shipped_hooks,
     shipped_skills,
     shipped_version,
 )
+from stocktake.lifecycle.install.target import RECEIPT, SETTINGS, Receipt, Target, read_text
 from stocktake.workspace.diagnostics import BadInput
 
 _PROBE_SECONDS = 60
@@ -117,7 +113,7 @@ def _read_settings(path: Path, merged: dict[str, Any]) -> Iterator[Finding]:
     text = read_text(path)
     if text is None:
         return
-    settings = install_hooks.parse_settings(text, path)
+    settings = parse_settings(text, path)
     if "disableAllHooks" in settings:
         merged["disableAllHooks"] = settings["disableAllHooks"] and path
     if isinstance(settings.get("enabledPlugins"), dict):
@@ -134,11 +130,11 @@ def _check_target(target: Target, installed: list[_Installed]) -> Iterator[Findi
         yield from _check_files(target, receipt, where)
     text = target.read(SETTINGS) or ""
     try:
-        install_hooks.parse_settings(text, target.folder / SETTINGS)
+        parse_settings(text, target.folder / SETTINGS)
     except BadInput:
         return  # the settings' own check has said so
     wanted = shipped_hooks() if receipt and receipt.way == "skills" else {}
-    if install_hooks.our_hooks(text) != wanted:
+    if our_hooks(text) != wanted:
         state = "are missing or changed" if wanted else "are left over"
         cure = target.command("install" if receipt else "uninstall")
         yield Finding("problem", "hooks", f"Our hooks in {target.folder / SETTINGS} {state}. Run `{cure}`.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from stocktake.memory import markdown
 from stocktake.memory.bank import ARCHIVE, Bank, storable
-from stocktake.memory.plan import BOX, FORMAT, ITEM, PLAN, Plan, Task, indent_of, load, parse, parts
+from stocktake.memory.plan.reading import BOX, FORMAT, ITEM, PLAN, Plan, Task, indent_of, load, parse, parts
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.layout import CONTEXT_FOLDER
 

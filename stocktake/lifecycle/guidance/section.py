@@ -1,12 +1,11 @@
-"""What the agent is told: our marked section of CLAUDE.md and AGENTS.md, and the user's custom.md."""
+"""Our marked section of CLAUDE.md and AGENTS.md."""
 
 import hashlib
-import os
 import re
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from stocktake.lifecycle.guidance.survey import Survey
 from stocktake.memory import markdown
 from stocktake.memory.bank import Bank, inspect
 from stocktake.memory.ignoring import with_rules
@@ -14,14 +13,8 @@ from stocktake.workspace import git
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.writing import update_file
 
-if TYPE_CHECKING:
-    from stocktake.lifecycle.guidance_survey import Survey
-
 PERSONAL_FILE = "CLAUDE.local.md"
-_CUSTOM = "custom.md"
 _BEGIN = re.compile(r"\s*<!--\s*stocktake:begin\b\s*(\w*).*-->\s*")
-# Atlas's custom.md comes with these, and nobody meant them as orders.
-_SAMPLE = re.compile(r'^- (?:Example: ".*"|\(Add your .* here\))$\n?', re.MULTILINE)
 _END = re.compile(r"\s*<!--\s*stocktake:end\s*-->\s*")
 
 
@@ -35,7 +28,7 @@ def is_tracked(root: Path, path: str) -> bool:
     return bool(git.run(root, "ls-files", "--", path))
 
 
-def section_for(survey: "Survey") -> str:
+def section_for(survey: Survey) -> str:
     from stocktake.templates.markdown import render
 
     return render("guidance.md.j2", **asdict(survey)).strip()
@@ -76,24 +69,6 @@ def with_section(text: str, section: str) -> str:
         return text if digest == _digest(section) else "\n".join([*lines[:start], block, *lines[end + 1 :]])
     theirs = "\n".join(line for line in inside if not line.strip() or _plain(line) not in ours).strip("\n")
     return "\n".join([*lines[:start], block, *(("", theirs) if theirs.strip() else ()), *lines[end + 1 :]])
-
-
-def custom_instructions(bank: Bank, moment: str) -> list[str]:
-    """The sections for a moment, such as "during init", and Always: the user's, then the project's."""
-    import platformdirs
-
-    personal = platformdirs.user_config_path("stocktake", appauthor=False) / _CUSTOM
-    found = []
-    for path, is_personal in ((personal, True), (bank.folder / _CUSTOM, False)):
-        if not os.path.isfile(path):
-            continue
-        text, fault = inspect(path.read_bytes()) if is_personal else bank.read(_CUSTOM)
-        if fault and path.stat().st_size:
-            found.append(f"Tell the user that {path} was not read: {fault}.")
-        for part in markdown.sections(text, 2):
-            if _plain(part.title).lower().strip("*:") in (moment, "always"):
-                found.append(markdown.without_comments(_SAMPLE.sub("", part.body)))
-    return list(filter(None, found))
 
 
 def _opening(lines: list[str]) -> tuple[int, str] | None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from stocktake.lifecycle import install_json
+from stocktake.lifecycle.install import json_edits
 from stocktake.workspace.diagnostics import BadInput
 
 # How each of our hook commands begins. A teammate without Stocktake gets silence from it.
@@ -30,12 +30,12 @@ def parse_settings(text: str, path: Path) -> dict[str, Any]:
             raise refusal(before.count("\n") + 1, "JSON allows no trailing comma") from error
         raise refusal(error.lineno, f"not valid JSON ({error.msg})") from error
     if not isinstance(settings, dict):
-        raise refusal(install_json.line_of(text, []), "settings must be a JSON object")
+        raise refusal(json_edits.line_of(text, []), "settings must be a JSON object")
     if not isinstance(settings.get("hooks", {}), dict):
-        raise refusal(install_json.line_of(text, ["hooks"]), '"hooks" must be an object')
+        raise refusal(json_edits.line_of(text, ["hooks"]), '"hooks" must be an object')
     for event, groups in settings.get("hooks", {}).items():
         if not isinstance(groups, list):
-            raise refusal(install_json.line_of(text, ["hooks", event]), f'"{event}" must be a list')
+            raise refusal(json_edits.line_of(text, ["hooks", event]), f'"{event}" must be a list')
     return settings
 
 
@@ -61,12 +61,12 @@ def with_hooks(text: str, hooks: Hooks) -> str:
     if not text.strip():
         text += _TOP + "\n"
     if "hooks" not in containers(text):
-        text = install_json.append(text, [], {}, "hooks")
+        text = json_edits.append(text, [], {}, "hooks")
     for event, groups in hooks.items():
         if event not in _hooks(text):
-            text = install_json.append(text, ["hooks"], [], event)
+            text = json_edits.append(text, ["hooks"], [], event)
         for group in groups:
-            text = install_json.append(text, ["hooks", event], group)
+            text = json_edits.append(text, ["hooks", event], group)
     return text
 
 
@@ -78,9 +78,9 @@ def without_hooks(text: str, kept: Collection[str]) -> str:
     for event in reversed(events):
         text = _without_event(text, event)
         if not _hooks(text)[event] and f"hooks.{event}" not in kept:
-            text = install_json.remove(text, ["hooks", event])
+            text = json_edits.remove(text, ["hooks", event])
     if not _hooks(text) and "hooks" not in kept:
-        text = install_json.remove(text, ["hooks"])
+        text = json_edits.remove(text, ["hooks"])
     return text if _TOP in kept or json.loads(text) else text[: text.index("{")]
 
 
@@ -88,10 +88,10 @@ def _without_event(text: str, event: str) -> str:
     for number, group in reversed(list(enumerate(_hooks(text)[event]))):
         places = _ours_in(group)
         if places and len(places) == len(group["hooks"]):
-            text = install_json.remove(text, ["hooks", event, number])
+            text = json_edits.remove(text, ["hooks", event, number])
         else:
             for place in reversed(places):
-                text = install_json.remove(text, ["hooks", event, number, "hooks", place])
+                text = json_edits.remove(text, ["hooks", event, number, "hooks", place])
     return text
 
 

@@ -1,23 +1,17 @@
-"""What is installed, the folder that it goes into, and the receipt that is left there."""
+"""The folder that is installed into, and the receipt that is left there."""
 
-import json
 import os
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from stocktake.lifecycle.install_hooks import Hooks
+from stocktake.lifecycle.install.shipped import Way
 from stocktake.workspace.diagnostics import BadInput
 
-Way = Literal["plugin", "skills"]
 Scope = Literal["user", "project"]
 
-PLUGIN = Path(__file__).parents[1] / "plugin"
-MANIFEST = ".claude-plugin/plugin.json"
-# Claude Code loads a plugin that it finds among the skills, so this way needs no change to any settings.
-PLUGIN_FOLDER = "skills/stocktake"
 SETTINGS = "settings.json"
 RECEIPT = "stocktake-install.json"
 
@@ -84,31 +78,3 @@ def read_text(path: Path) -> str | None:
         return None
     except UnicodeDecodeError as error:
         raise BadInput(f"{path} is not UTF-8, so it was left as it is. Save it as UTF-8.") from error
-
-
-def shipped_version() -> str:
-    return str(json.loads((PLUGIN / MANIFEST).read_bytes())["version"])
-
-
-def shipped_hooks() -> Hooks:
-    return dict(json.loads((PLUGIN / "hooks/hooks.json").read_bytes())["hooks"])
-
-
-def shipped_skills() -> list[str]:
-    return sorted(path.parent.name for path in PLUGIN.glob("skills/*/SKILL.md"))
-
-
-def shipped_files(way: Way) -> dict[str, str]:
-    """The text of each file, by its name in the target folder."""
-    names = [f"skills/{skill}/SKILL.md" for skill in shipped_skills()]
-    prefix = ""
-    if way == "plugin":
-        names += [MANIFEST, ".mcp.json", "hooks/hooks.json"]
-        prefix = f"{PLUGIN_FOLDER}/"
-    return {prefix + name: (PLUGIN / name).read_text(encoding="utf-8") for name in sorted(names)}
-
-
-def folders_of(names: list[str]) -> list[str]:
-    """The folders that hold these files, innermost first, down to "."."""
-    folders = {folder for name in names for folder in PurePosixPath(name).parents}
-    return [str(folder) for folder in sorted(folders, key=lambda folder: folder.parts, reverse=True)]

@@ -1,5 +1,6 @@
 """Where one worktree stands in the plan. It is kept where a cloned repository cannot bring one."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -69,21 +70,22 @@ def load(root: Path) -> Position:
     path = Path(places.personal_folder(root), _FILE)
     try:
         return _read(path) if path.exists() else Position()
-    except msgspec.DecodeError as error:
+    except (ValueError, msgspec.ValidationError) as error:
         raise BadInput(f"Cannot read {path} ({error}). Remove it; the plan itself is unharmed.") from error
 
 
 def save(root: Path, position: Position) -> None:
     folder = Path(places.make_personal_folder(root, "tasks"))
     position.root = str(root)
-    write_generated(folder.parent / _FILE, msgspec.json.encode(position), within=folder)
+    # msgspec's own JSON cannot carry a file's name that is not UTF-8.
+    write_generated(folder.parent / _FILE, json.dumps(msgspec.to_builtins(position)).encode(), within=folder)
 
 
 def elsewhere(root: Path) -> list[Position]:
     """The positions of the repository's other worktrees."""
-    shared, own, found = _shared_folder(root), Path(places.personal_folder(root), _FILE), []
+    shared, own, found = Path(places.shared_folder(root)), Path(places.personal_folder(root), _FILE), []
     for path in sorted({*shared.glob(f"main/{_FILE}"), *shared.glob(f"worktrees/*/{_FILE}")} - {own}):
-        with suppress(msgspec.DecodeError):
+        with suppress(ValueError, msgspec.ValidationError):
             found.append(_read(path))
     return [position for position in found if Path(position.root).is_dir()]
 
@@ -95,16 +97,11 @@ def locked(root: Path) -> Iterator[None]:
 
     places.make_personal_folder(root, "tasks")
     try:
-        with FileLock(_shared_folder(root) / "tasks.lock", timeout=_LOCK_SECONDS):
+        with FileLock(Path(places.shared_folder(root), "tasks.lock"), timeout=_LOCK_SECONDS):
             yield
     except Timeout as error:
         raise BadInput("Another `stocktake tasks` command is still at work. Try again.") from error
 
 
 def _read(path: Path) -> Position:
-    return msgspec.json.decode(path.read_bytes(), type=Position)
-
-
-def _shared_folder(root: Path) -> Path:
-    own = Path(places.personal_folder(root))
-    return own if own.name == ".stocktake" else own.parents[own.parent.name == "worktrees"]
+    return msgspec.convert(json.loads(path.read_bytes()), Position)

@@ -4,25 +4,21 @@ import difflib
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from stocktake.lifecycle import install_hooks
-from stocktake.lifecycle.install_target import (
-    RECEIPT,
-    SETTINGS,
-    Receipt,
-    Target,
-    Way,
-    folders_of,
-    shipped_files,
-    shipped_hooks,
-    shipped_version,
+from stocktake.lifecycle.install.settings import (
+    MARK,
+    containers,
+    our_hooks,
+    parse_settings,
+    with_hooks,
+    without_hooks,
 )
-from stocktake.memory import places, projects
-from stocktake.workspace.cache import cache_folder, digest
+from stocktake.lifecycle.install.shipped import Way, shipped_files, shipped_hooks, shipped_version
+from stocktake.lifecycle.install.target import RECEIPT, SETTINGS, Receipt, Target
+from stocktake.workspace.cache import digest
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.json_text import as_json
-from stocktake.workspace.layout import CONTEXT_FOLDER
 from stocktake.workspace.redaction import redact
 from stocktake.workspace.writing import update_file
 
@@ -63,7 +59,7 @@ class Plan:
         # The settings go first, as the likeliest to be refused.
         for change in sorted(self.changes, key=lambda change: change.name != SETTINGS):
             _apply(self.target, change)
-        for folder in folders_of([change.name for change in self.changes if change.after is None]):
+        for folder in _folders_of([change.name for change in self.changes if change.after is None]):
             if folder not in self.kept_folders:
                 with suppress(OSError):  # it holds something else
                     os.rmdir(self.target.folder / folder)
@@ -98,24 +94,10 @@ def plan_uninstall(target: Target) -> Plan:
     old = target.receipt()
     plan = Plan(target, None, old.kept_folders if old else ["."])
     _plan_removals(plan, old, keep={})
-    if install_hooks.MARK in (target.read(SETTINGS) or ""):
+    if MARK in (target.read(SETTINGS) or ""):
         _plan_settings(plan, old)
     plan.set(RECEIPT, target.read(RECEIPT), None)
     return plan
-
-
-def data_left(root: Path) -> dict[str, str]:
-    """What Stocktake has stored, by path: here, in each project that was started, and for the user."""
-    found: dict[Path | None, str] = {}
-    for project in [root, *projects.known()]:
-        found[project / CONTEXT_FOLDER] = "the project's memory"
-        found[Path(places.personal_folder(project))] = "snapshots and the attempt log"
-        for guide in (project / "CLAUDE.md", project / "CLAUDE.local.md", project / "AGENTS.md"):
-            if os.path.isfile(guide) and b"<!-- stocktake" in guide.read_bytes():
-                found[guide] = "Stocktake's marked section"
-    found[projects.list_file()] = "the list of started projects"
-    found[cache_folder(root)] = "the cache"
-    return {str(path): holds for path, holds in found.items() if path and os.path.exists(path)}
 
 
 def _plan_removals(plan: Plan, old: Receipt | None, keep: dict[str, str]) -> None:
@@ -131,19 +113,19 @@ def _plan_settings(plan: Plan, old: Receipt | None) -> list[str]:
     """Plan the settings' change, and return what a later uninstall must keep in them."""
     path, before = plan.target.folder / SETTINGS, plan.target.read(SETTINGS)
     text = before or ""
-    install_hooks.parse_settings(text, path)
+    parse_settings(text, path)
     wanted = shipped_hooks() if plan.way == "skills" else {}
-    ours = install_hooks.our_hooks(text)
-    kept = old.kept_settings if old else [SETTINGS, *install_hooks.containers("{}")]
+    ours = our_hooks(text)
+    kept = old.kept_settings if old else [SETTINGS, *containers("{}")]
     if ours == wanted:
         return kept if wanted else []
-    theirs = install_hooks.without_hooks(text, kept)
+    theirs = without_hooks(text, kept)
     has_file = path.is_symlink() or (bool(theirs) or SETTINGS in kept if ours else before is not None)
     if not wanted:
         plan.set(SETTINGS, before, theirs if has_file else None)
         return []
-    plan.set(SETTINGS, before, install_hooks.with_hooks(theirs, wanted))
-    return [SETTINGS, *install_hooks.containers(theirs)] if has_file else []
+    plan.set(SETTINGS, before, with_hooks(theirs, wanted))
+    return [SETTINGS, *containers(theirs)] if has_file else []
 
 
 def _all_shipped() -> dict[str, str]:
@@ -179,3 +161,9 @@ def _apply(target: Target, change: Change) -> None:
     elif (text := target.read(change.name)) is not None:
         replace(text)
         path.unlink()
+
+
+def _folders_of(names: list[str]) -> list[str]:
+    """The folders that hold these files, innermost first, down to "."."""
+    folders = {folder for name in names for folder in PurePosixPath(name).parents}
+    return [str(folder) for folder in sorted(folders, key=lambda folder: folder.parts, reverse=True)]

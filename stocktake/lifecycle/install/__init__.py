@@ -1,0 +1,1 @@
+"""Setting Stocktake up in Claude Code, checking that, and undoing it."""
