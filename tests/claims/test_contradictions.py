@@ -149,3 +149,15 @@ def test_tools_that_no_doc_mentions(project):
 )
 def test_counts_and_defaults_in_prose(project, readme, expected):
     assert reasons(project, readme) == expected
+
+
+def test_a_verdict_follows_an_edit_to_any_file_that_was_searched(project):
+    readme = "Set `NOTES_COLOUR` to change the colour."
+    assert reasons(project, readme)
+    project.write("deploy/values.yaml", "other: 1\n")
+    assert reasons(project, readme)
+    project.write("deploy/values.yaml", "NOTES_COLOUR: red\n")
+    assert not reasons(project, readme)
+    project.write("deploy/values.yaml", "other: 2\n")
+    assert inventory(project, readme) == project.inventory("--force")
+    assert reasons(project, readme)

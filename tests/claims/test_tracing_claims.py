@@ -320,3 +320,11 @@ def test_a_reason_names_a_callback_by_its_place(project):
     assert trace(project, "Commands never run through a shell.", code, "a.js")["reason"].startswith(
         "`a.js:2`"
     )
+
+
+def test_a_verdict_follows_an_edit_to_its_guard(project):
+    text = "Paths outside the root are refused."
+    assert trace(project, text)["status"] == "implemented"
+    broken = FILES.replace("not Path(path).resolve().is_relative_to(ROOT)", "not path")
+    assert trace(project, text, broken)["status"] == "unsupported"
+    assert project.inventory() == project.inventory("--force")

@@ -3,9 +3,11 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import IntEnum
 
+from msgspec import Struct
+
+from stocktake.analyzers.claims.memo import remembered
 from stocktake.analyzers.claims.statements import Statement, read_statements
 from stocktake.analyzers.project import Project
 from stocktake.analyzers.roles import Role
@@ -26,8 +28,7 @@ class Genre(IntEnum):
     GUIDE = 4
 
 
-@dataclass
-class Document:
+class Document(Struct):
     path: str
     genre: Genre
     statements: list[Statement]
@@ -47,11 +48,16 @@ _NOT_TODAY = re.compile(
 _TRANSLATION = re.compile(r"(^|[/_.-])(zh|cn|ja|jp|ko|kr|ru|es|fr|de|pt|tr|vi)([_-]\w{2,4})?[/.]")
 
 
-def genre_of(path: str, role: Role) -> Genre | None:
+@remembered
+def _genres(paths: tuple[str, ...]) -> dict[str, Genre]:
+    return {path: genre for path in paths if (genre := _genre_of(path)) is not None}
+
+
+def _genre_of(path: str) -> Genre | None:
     lowered = path.lower()
     folder, name = posixpath.split(lowered)
     stem, suffix = posixpath.splitext(name)
-    if suffix not in (".md", ".markdown", ".mdx", ".rst", ".txt", "") or role not in (Role.DOC, Role.OTHER):
+    if suffix not in (".md", ".markdown", ".mdx", ".rst", ".txt", ""):
         return None
     if folder in ("", ".github") and stem in ("readme", "security"):
         return Genre[stem.upper()]
@@ -68,10 +74,8 @@ def genre_of(path: str, role: Role) -> Genre | None:
 
 
 def read_documents(project: Project) -> list[Document]:
-    genres = {
-        path: genre for path, role in project.roles.items() if (genre := genre_of(path, role)) is not None
-    }
-    genres |= {path: Genre.MEMORY for path in _MEMORY if project.tree.read(path)}
+    possible = tuple(path for path, role in project.roles.items() if role in (Role.DOC, Role.OTHER))
+    genres = _genres(possible) | {path: Genre.MEMORY for path in _MEMORY if project.tree.read(path)}
     paths = list(_within_budget(project, genres))
     found = project.derive("statements", read_statements, paths, list[Statement])
     return [

@@ -1,13 +1,16 @@
 """Security claims. Words are not enough: code that runs must show the mechanism that is claimed."""
 
 import re
-from dataclasses import replace
 
+from msgspec.structs import replace
+
+from stocktake.analyzers.claims.excerpts import found_in
 from stocktake.analyzers.claims.lexicon import KINDS
 from stocktake.analyzers.claims.mechanisms import BY_NAME, Mechanism
+from stocktake.analyzers.claims.memo import remembered
 from stocktake.analyzers.claims.pretences import Pretences
 from stocktake.analyzers.claims.statements import Statement
-from stocktake.analyzers.claims.terms import Term, stem, stems_of
+from stocktake.analyzers.claims.terms import Term, stem, stems_in, stems_of
 from stocktake.analyzers.claims.tracing import Match, Reading, Trace, Tracer, quoted
 from stocktake.analyzers.facts import Kind
 from stocktake.analyzers.findings import Level
@@ -70,7 +73,7 @@ def _by_name_alone(tracer: Tracer, reading: Reading) -> Trace:
     terms = [term for term in reading.terms if not term.minor]
     if len(terms) > 2 and any(term.carries for term in terms) and not _ABSENCE.search(reading.statement.text):
         for unit in candidates[:3]:
-            written = stems_of(tracer.excerpts.code_and_messages(unit))
+            written = stems_in(tracer.excerpts.code_and_messages(unit))
             if all(term.within(written) for term in terms) and tracer.liveness.is_live(unit):
                 return Trace(True, f"{tracer.name(unit)} has {quoted(terms)}", [unit])
     return Trace(False, "it names no mechanism that can be looked for", candidates)
@@ -78,6 +81,13 @@ def _by_name_alone(tracer: Tracer, reading: Reading) -> Trace:
 
 def _is_among(term: Term, stems: frozenset[str]) -> bool:
     return term.spellings[0][0] in stems if term.carries else term.within(stems)
+
+
+@remembered
+def _lines_around(pattern: str, code: str) -> str:
+    lines = code.split("\n")
+    signs = [place for place, line in enumerate(lines) if re.search(pattern, line, re.I)]
+    return "\n".join(line for place in signs for line in lines[max(place - 4, 0) : place + 4])
 
 
 class _Search:
@@ -141,9 +151,7 @@ class _Search:
                 return f"{self._tracer.name(off[0])} leaves it off by default"
         if _REFUSAL.name in self._reading.statement.mechanisms:
             deciders = [*guards, *(caller for unit in guards for caller in index.callers(unit))]
-            if not any(
-                re.search(_REFUSAL.shows[0], self._tracer.excerpts.code(unit), re.I) for unit in deciders
-            ):
+            if not any(found_in(_REFUSAL.shows[0], self._tracer.excerpts.code(unit)) for unit in deciders):
                 return "refuses nothing"
         return None
 
@@ -154,9 +162,7 @@ class _Search:
         return 2 * sum(term.within(written) for term in terms) > len(terms)
 
     def _beside(self, unit: int, mechanism: Mechanism) -> str:
-        lines = self._tracer.excerpts.code_and_messages(unit).split("\n")
-        signs = [place for place, line in enumerate(lines) if re.search(mechanism.shows[0], line, re.I)]
-        return "\n".join(line for place in signs for line in lines[max(place - 4, 0) : place + 4])
+        return _lines_around(mechanism.shows[0], self._tracer.excerpts.code_and_messages(unit))
 
     def _find(self, mechanism: Mechanism) -> Trace:
         tracer = self._tracer
@@ -227,7 +233,7 @@ class _Search:
         by_hand = mechanism.by_hand
         if by_hand and re.search(by_hand[0], definition.name, re.I) and re.search(by_hand[1], code):
             return True
-        return all(re.search(sign, code, re.I) for sign in mechanism.shows)
+        return all(found_in(sign, code) for sign in mechanism.shows)
 
     def _match(self, guards: list[int]) -> Match:
         index = self._index
@@ -259,8 +265,9 @@ class _Search:
         }
         if self._reading.anchors:
             suspects &= self._index.below(self._reading.anchors, 4)
-        excerpts, has = self._tracer.excerpts, re.compile(pattern, re.I).search
+        excerpts = self._tracer.excerpts
         for unit in sorted(suspects):
-            if has(excerpts.text(unit).decode(errors="replace")) and has(excerpts.code_and_messages(unit)):
+            text = excerpts.text(unit).decode(errors="replace")
+            if found_in(pattern, text) and found_in(pattern, excerpts.code_and_messages(unit)):
                 return [unit]
         return []

@@ -4,9 +4,11 @@ import math
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
+from operator import itemgetter
 
-from stocktake.analyzers.claims.terms import Term, stem, stems_of
+from stocktake.analyzers.claims.postings import Postings
+from stocktake.analyzers.claims.terms import Term, stems_of
 from stocktake.analyzers.facts import Definition, Kind
 from stocktake.analyzers.findings import EntryPoint, Prompt, Tool
 from stocktake.analyzers.graph.calls import CallGraph
@@ -18,6 +20,11 @@ _ORDINARY_SIZE = 70  # distinct words; a longer definition matches by chance mor
 _MAX_SCOPE = 150
 
 
+@lru_cache(4096)
+def _stems_of_file(path: str) -> frozenset[str]:
+    return stems_of(" ".join(posixpath.splitext(path)[0].split("/")[-2:]))
+
+
 class CodeIndex:
     """A *unit* is a definition in shipped code, by its id in the call graph."""
 
@@ -27,25 +34,27 @@ class CodeIndex:
         self.definition, self.path = graph.definition, graph.path
         self.named: dict[str, list[int]] = defaultdict(list)
         self.units: set[int] = set()
-        self._by_word: dict[str, list[int]] = defaultdict(list)
         self._holders: dict[tuple[tuple[str, ...], ...], set[int]] = {}
+        self._weights: dict[tuple[tuple[str, ...], ...], float] = {}
         self._callers: dict[int, list[int]] = {}
-        self._names: dict[int, frozenset[str]] = {}
+        self._known_traits: dict[int, tuple[float, frozenset[str], float]] = {}
+        self._inner: dict[int, list[int]] = {}
+        self._written: dict[int, str] = {}
+        self.files: dict[str, list[int]] = {}  # the units of each shipped file
         for path in project.facts:
-            for unit in graph.ids_in(path) if project.roles[path] is Role.SOURCE else ():
-                if "test" not in graph.definition(unit).modifiers:
-                    self._add(unit, graph.definition(unit))
-        self._by_stem: dict[str, list[str]] = defaultdict(list)
-        for word in self._by_word:
-            self._by_stem[stem(word)].append(word)
+            if project.roles[path] is Role.SOURCE:
+                self._add(path, project.facts[path].definitions)
+        self._postings = Postings(project.tree.cache, graph, self.files)
 
-    def _add(self, unit: int, definition: Definition) -> None:
-        self.units.add(unit)
-        if definition.kind is not Kind.MODULE:
-            self.named[definition.name].append(unit)
-        by_word = self._by_word
-        for word in definition.words.split():
-            by_word[word].append(unit)
+    def _add(self, path: str, definitions: list[Definition]) -> None:
+        units = self.files[path] = []
+        module = Kind.MODULE  # looking it up costs more than the rest of the loop
+        for unit, definition in enumerate(definitions, self.graph.module_ids[path]):
+            if "test" not in definition.modifiers:
+                units.append(unit)
+                if definition.kind is not module:
+                    self.named[definition.name].append(unit)
+        self.units.update(units)
 
     def handlers(self, offer: Tool | Prompt | EntryPoint) -> list[int]:
         """The units that do a tool's work. A branch of a dispatcher stands for what it calls."""
@@ -64,7 +73,7 @@ class CodeIndex:
 
     def with_stems(self, stems: Iterable[str]) -> set[int]:
         """The units that have every one of these stems."""
-        each = [set[int]().union(*map(self._by_word.__getitem__, self._by_stem.get(s, ()))) for s in stems]
+        each = sorted(map(self._postings.units_with, stems), key=len)
         return set.intersection(*each) if each else set()
 
     def holders(self, term: Term) -> set[int]:
@@ -74,8 +83,12 @@ class CodeIndex:
 
     def weight(self, term: Term) -> float:
         """From near 0 for a word that all code has, to 1 for one that is rare or absent."""
-        size = len(self.units) + 2
-        return math.log(size / max(len(self.holders(term)), 1)) / math.log(size)
+        weight = self._weights.get(term.spellings)
+        if weight is None:
+            size = len(self.units) + 2
+            weight = math.log(size / max(len(self.holders(term)), 1)) / math.log(size)
+            self._weights[term.spellings] = weight
+        return weight
 
     def rank(self, terms: list[Term], among: Iterable[int] | None = None) -> list[int]:
         """Units by how well their own words match, best first."""
@@ -84,42 +97,52 @@ class CodeIndex:
             found = sorted((holders for _, holders, _ in weighted if holders), key=len)
             among = set[int]().union(*found[:1], *(holders for holders in found if len(holders) <= _COMMON))
         pool = set(among)
-        scores: dict[int, float] = defaultdict(float)
+        scores = dict.fromkeys(pool, 0.0)
+        matched: set[int] = set()
         for _, holders, weight in weighted:
-            for unit in holders & pool:
+            matched |= (having := holders & pool)
+            for unit in having:
                 scores[unit] += weight
-        shortlist = sorted(sorted(scores), key=scores.__getitem__, reverse=True)[:40]
+        shortlist = sorted(sorted(matched), key=scores.__getitem__, reverse=True)[:40]
+        openers = {spelling[0] for term in terms for spelling in term.spellings}
         for unit in shortlist:
-            definition, name = self.definition(unit), self._name_stems(unit)
-            scores[unit] *= min(1, (_ORDINARY_SIZE / (definition.words.count(" ") + 1)) ** 0.25)
-            scores[unit] += sum(weight for term, _, weight in weighted if term.within(name))
-            scores[unit] *= 0.7 if definition.kind in (Kind.MODULE, Kind.CLASS) else 1
+            size, name, kind = self._traits(unit)
+            scores[unit] *= size
+            if not openers.isdisjoint(name):
+                scores[unit] += sum(weight for term, _, weight in weighted if term.within(name))
+            scores[unit] *= kind
         return sorted(shortlist, key=lambda unit: (-scores[unit], unit))
 
-    def _name_stems(self, unit: int) -> frozenset[str]:
-        if unit not in self._names:
-            file = " ".join(posixpath.splitext(self.path(unit))[0].split("/")[-2:])
-            self._names[unit] = stems_of(f"{file} {self.definition(unit).name}")
-        return self._names[unit]
+    def _traits(self, unit: int) -> tuple[float, frozenset[str], float]:
+        """What a unit's size counts for, the stems of its name and file, and what its kind counts for."""
+        if unit not in self._known_traits:
+            definition = self.definition(unit)
+            self._known_traits[unit] = (
+                min(1, (_ORDINARY_SIZE / (definition.words.count(" ") + 1)) ** 0.25),
+                _stems_of_file(self.path(unit)) | stems_of(definition.name),
+                0.7 if definition.kind in (Kind.MODULE, Kind.CLASS) else 1,
+            )
+        return self._known_traits[unit]
 
     def below(self, roots: Iterable[int], depth: int) -> set[int]:
         """The roots, what they define, and what they call, to this depth."""
         found = set(roots) & self.units
         level = found
         for _ in range(depth):
-            level = {
-                inner
-                for unit in level
-                if self.definition(unit).kind is not Kind.MODULE
-                for inner in (*self._callees(unit), *self.graph.children(unit))
-                if inner in self.units
-                and inner not in found
-                and self.definition(inner).kind is not Kind.MODULE
-            }
+            level = set[int]().union(*map(self._next_below, level)) - found
             found = found | level
             if len(found) > _MAX_SCOPE:
                 break
         return found
+
+    def _next_below(self, unit: int) -> list[int]:
+        if unit not in self._inner:
+            is_module = self.definition(unit).kind is Kind.MODULE
+            inner = () if is_module else (*self._callees(unit), *self.graph.children(unit))
+            self._inner[unit] = [
+                each for each in inner if each in self.units and self.definition(each).kind is not Kind.MODULE
+            ]
+        return self._inner[unit]
 
     def _callees(self, unit: int) -> list[int]:
         """Sure ones, and guessed ones where a method's name leaves little choice."""
@@ -142,14 +165,19 @@ class CodeIndex:
     @cached_property
     def _importers(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = defaultdict(list)
-        for path, facts in self._project.facts.items():
-            for imported in facts.imports:
+        for path in self.files:
+            for imported in self._project.facts[path].imports:
                 if imported.name:
                     found[imported.name].append(path)
         return found
 
     def _calls(self, writer: int, name: str, unit: int) -> bool:
         definition = self.definition(writer)
+        if writer not in self._written:
+            spelled = map(itemgetter(0), (*definition.references, *definition.strings))
+            self._written[writer] = " ".join((*spelled, *definition.bases, str(definition.decorators)))
+        if name not in self._written[writer]:  # as for most, which only have its words
+            return False
         if any(text.endswith((f".{name}", f":{name}")) and " " not in text for text, _ in definition.strings):
             return True  # a setting that names it for import
         if any(base.rpartition(".")[2] == name for base in definition.bases):

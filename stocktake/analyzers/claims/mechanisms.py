@@ -1,14 +1,14 @@
 """The catalogue of security mechanisms: how docs speak of each, and what it looks like in code."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from stocktake.analyzers.findings import Level
 
 
-@dataclass(frozen=True)
-class Mechanism:
+class Mechanism(Struct, frozen=True):
     name: str  # completes "no code shows …"
     category: str
     risk: Level
@@ -408,7 +408,7 @@ MECHANISMS = (
     ),
 )  # fmt: skip
 
-_SECURITY_TALK = re.compile(
+_SECURITY_TALK = (
     r"\bsecur(e|ely|ity)\b(?! (and \w+ )?(claims|groups?|advisor|findings|alerts))"
     r"|\battack|vulnerab|malicious|hostile|untrusted|\bexploit|injection|\bprivacy"
     r"|protect(s|ed|ion)? (against|from)|\bleak|\babuse|\bunauthori[sz]ed|denial.of.service|cryptograph"
@@ -429,4 +429,6 @@ def mechanisms_in(text: str) -> list[Mechanism]:
 
 
 def speaks_of_security(text: str) -> bool:
-    return bool(_SECURITY_TALK.search(text.lower())) or any(found.security for found in mechanisms_in(text))
+    return bool(re.search(_SECURITY_TALK, text.lower())) or any(
+        found.security for found in mechanisms_in(text)
+    )

@@ -2,15 +2,21 @@
 
 import re
 
-from stocktake.analyzers.claims.excerpts import Excerpts
+from stocktake.analyzers.claims.excerpts import Excerpts, found_in
 from stocktake.analyzers.claims.index import CodeIndex
 from stocktake.analyzers.claims.mechanisms import Mechanism
+from stocktake.analyzers.claims.memo import remembered
 from stocktake.analyzers.facts import Kind
 
 _ENDS_THE_CALL = re.compile(r"\b(raise|throw|assert|abort|exit|panic)\b", re.I)
 _RETURNED = re.compile(r"(?:\breturn\b|=>(?!\s*\{))([^;}\n]*)")
 _ONE_WORD = re.compile(r"\s*\w*\s*")
 _REPORTS = re.compile(r"_?(print|console|log\w*|warnings)\b", re.I)
+
+
+@remembered
+def _without_name(name: str, code: str, count: int) -> str:
+    return re.sub(rf"\b{re.escape(name)}\b", "", code, count=count)
 
 
 class Pretences:
@@ -23,9 +29,9 @@ class Pretences:
         index, code = self._index, self._own_code(unit)
         for callee in index.graph.callees(unit):
             name = index.definition(callee).name
-            is_sign = callee in index.units and re.search(mechanism.shows[0], f"{name}(", re.I)
+            is_sign = callee in index.units and found_in(mechanism.shows[0], f"{name}(")
             if is_sign and not self._may_do(callee, mechanism):
-                code = re.sub(rf"\b{re.escape(name)}\b", "", code)
+                code = _without_name(name, code, 0)
         return code
 
     def is_ignored(self, guard: int) -> bool:
@@ -43,7 +49,7 @@ class Pretences:
         definition, code = self._index.definition(unit), self._excerpts.code(unit)
         if definition.kind is Kind.MODULE or not definition.name:
             return code
-        return re.sub(rf"\b{re.escape(definition.name)}\b", "", code, count=1)
+        return _without_name(definition.name, code, 1)
 
     def _may_do(self, unit: int, mechanism: Mechanism) -> bool:
         index = self._index
@@ -53,7 +59,7 @@ class Pretences:
         namesakes = index.named[definition.name]  # one of them may override it
         if mechanism.category == "cryptography":  # which takes a library's primitive, somewhere below
             below = map(self._own_code, index.below(namesakes, 3))
-            return any(re.search(mechanism.shows[0], code, re.I) for code in below)
+            return any(found_in(mechanism.shows[0], code) for code in below)
         return not all(map(self._is_hollow, namesakes))
 
     def _is_hollow(self, unit: int) -> bool:

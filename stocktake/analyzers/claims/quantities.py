@@ -1,15 +1,14 @@
 """The numbers that a claim gives, such as "100 rows" or "24 hours", as code writes them."""
 
 import re
-from collections.abc import Iterable
 
 from stocktake.analyzers.claims.lexicon import NUMBERS
+from stocktake.analyzers.claims.memo import remembered
 from stocktake.analyzers.claims.terms import stems_of
 
-_QUANTITY = re.compile(
-    rf"(?<![\w.,-])(\d[\d,]*|{'|'.join(NUMBERS)})[ -]?(?:(second|minute|hour|day|[kmg]i?b)s?\b"
-    rf"|(?:\w+ )?(?:char|row|result|item|byte|line|time|attempt|retr|request|entr|file|page))",
-    re.I,
+_QUANTITY = (
+    rf"(?i)(?<![\w.,-])(\d[\d,]*|{'|'.join(NUMBERS)})[ -]?(?:(second|minute|hour|day|[kmg]i?b)s?\b"
+    rf"|(?:\w+ )?(?:char|row|result|item|byte|line|time|attempt|retr|request|entr|file|page))"
 )
 _SCALES = {
     "s": (1000,),
@@ -21,14 +20,17 @@ _SCALES = {
 }
 
 
-def missing_number(claim: str, code: Iterable[bytes]) -> str | None:
-    """The first of a claim's quantities that is in none of these pieces of code, in any likely unit."""
-    quantities = list(_QUANTITY.finditer(claim))
-    if not quantities:
-        return None
-    text = re.sub(r"(?<=\d)[_,](?=\d{3})", "", b"\n".join(code).decode(errors="replace"))
+@remembered
+def has_quantities(claim: str) -> bool:
+    return bool(re.search(_QUANTITY, claim))
+
+
+@remembered
+def missing_number(claim: str, code: bytes) -> str | None:
+    """The first of a claim's quantities that is not in the code, in any likely unit."""
+    text = re.sub(r"(?<=\d)[_,](?=\d{3})", "", code.decode(errors="replace"))
     about = stems_of(f"{claim} max limit default ttl timeout")
-    for quantity in quantities:
+    for quantity in re.finditer(_QUANTITY, claim):
         number = NUMBERS.get(quantity[1].lower()) or int(quantity[1].replace(",", "")[:18])
         scales = (1, *_SCALES.get((quantity[2] or " ")[0].lower(), ()))
         written = re.compile(rf"(?<![\w.])({'|'.join(str(number * scale) for scale in scales)})(?!\d)")

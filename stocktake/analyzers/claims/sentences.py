@@ -3,8 +3,8 @@
 import re
 
 from stocktake.analyzers.claims.lexicon import ORDERS, OTHER_PROGRAMS, PARTICIPLES, VERBS
+from stocktake.analyzers.claims.terms import CODE
 
-CODE = re.compile(r"`([^`]+)`")
 _END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<![\s(]\d)(?<!^\d)[.!?][\"')]?\s+(?=[A-Z`\"(]|[a-z]+[A-Z-])"
 )

@@ -5,9 +5,10 @@ import re
 from collections import Counter
 
 from stocktake.analyzers.claims.lexicon import NUMBERS
+from stocktake.analyzers.claims.memo import remembered
 from stocktake.analyzers.claims.names import Names, nearest, squeeze
-from stocktake.analyzers.claims.sentences import CODE
 from stocktake.analyzers.claims.statements import Statement
+from stocktake.analyzers.claims.terms import CODE
 from stocktake.analyzers.findings import Tool
 from stocktake.analyzers.mcp import Surface
 
@@ -35,6 +36,8 @@ _LITERAL = r"(\"[^\"\n]*\"|'[^'\n]*'|\d+(?:\.\d+)?)"
 def stated_count(statement: Statement) -> tuple[int, bool] | None:
     """How many tools it says there are in all, and whether that is only a lower bound."""
     text = statement.text.lower()
+    if "tools" not in text:
+        return None
     if statement.headings and text.startswith(title := f"{statement.headings[0].lower()} "):
         text = f"it {text.removeprefix(title)}"  # the doc's title names the project
     found = _TOTAL.search(text) or (len(statement.headings) <= 2 and _HEADLINE.search(text))
@@ -95,17 +98,20 @@ def _wrong_default(documented: str, tool: Tool, name: str) -> str | None:
 
 def wrong_variable_default(documented: str, variable: str, names: Names) -> str | None:
     """Only where every read of the variable gives the same literal as its fallback."""
-    reads = names.uses_of(variable)
-    fallback = re.compile(
-        rf"(?:getenv|environ\.get)\(\s*[\"']{variable}[\"'],\s*{_LITERAL}\s*\)"
-        rf"|env\.{variable}\s*(?:\|\||\?\?)\s*{_LITERAL}\s*[;,)]"
-    )
-    values = {
-        (found[1] or found[2]).strip("\"'") if (found := fallback.search(read)) else "" for read in reads
-    }
+    values = {_fallback(variable, read) for read in names.uses_of(variable)}
     if len(values) == 1 and _differ(documented, actual := values.pop()):
         return f"`{variable}` defaults to {actual}, not {documented}"
     return None
+
+
+@remembered
+def _fallback(variable: str, line: str) -> str:
+    found = re.search(
+        rf"(?:getenv|environ\.get)\(\s*[\"']{variable}[\"'],\s*{_LITERAL}\s*\)"
+        rf"|env\.{variable}\s*(?:\|\||\?\?)\s*{_LITERAL}\s*[;,)]",
+        line,
+    )
+    return (found[1] or found[2]).strip("\"'") if found else ""
 
 
 def _differ(documented: str, actual: object) -> bool:

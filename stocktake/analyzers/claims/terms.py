@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 import Stemmer  # type: ignore[import-not-found]
+from msgspec import Struct
+from msgspec.structs import replace
 
 from stocktake.analyzers.claims.lexicon import (
     CAPABILITIES,
@@ -18,10 +19,11 @@ from stocktake.analyzers.claims.lexicon import (
     PLAIN,
     SYNONYMS,
 )
-from stocktake.analyzers.claims.sentences import CODE
+from stocktake.analyzers.claims.memo import remembered
 from stocktake.analyzers.words import vocabulary
 
-_STEMMER = Stemmer.Stemmer("english")
+_STEMMER = Stemmer.Stemmer("english", 0)  # with no cache of its own, which is slower than ours
+CODE = re.compile(r"`([^`]+)`")
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:[-_][A-Za-z0-9]+)*")
 _PHRASE = re.compile(rf"\b({'|'.join(PHRASES).replace(' ', '[ -]')})s?\b", re.I | re.A)
 _ILLUSTRATION = re.compile(
@@ -53,8 +55,7 @@ _PASSIVE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(Struct, frozen=True, array_like=True):
     word: str  # as the claim has it
     spellings: tuple[tuple[str, ...], ...]  # code has the term if it has all the stems of any one
     carries: bool = False  # the claim means nothing without it: a name, a format, a capability
@@ -62,7 +63,10 @@ class Term:
     acts: bool = False  # what is said to be done: code must do it, and not only speak of it
 
     def within(self, stems: frozenset[str] | set[str]) -> bool:
-        return any(stems.issuperset(spelling) for spelling in self.spellings)
+        for spelling in self.spellings:  # noqa: SIM110 (twice as quick as `any`, on the hottest path)
+            if spelling[0] in stems and stems.issuperset(spelling):
+                return True
+        return False
 
 
 @cache
@@ -75,6 +79,12 @@ def stem(word: str) -> str:
 @lru_cache(maxsize=4096)
 def stems_of(text: str) -> frozenset[str]:
     return frozenset(map(stem, vocabulary(text.encode()).split()))
+
+
+@remembered
+def stems_in(text: str) -> frozenset[str]:
+    """`stems_of`, for a long text."""
+    return stems_of(text)
 
 
 class _Stems:
@@ -91,6 +101,7 @@ class _Stems:
 _stems = cache(_Stems)
 
 
+@remembered
 def without_illustrations(text: str) -> str:
     return _ILLUSTRATION.sub(" ", text)
 
@@ -100,6 +111,7 @@ def _acronym(found: re.Match[str]) -> str:
     return found[2] if "".join(filter(str.isupper, found[1])) == found[2] else found[0]
 
 
+@remembered
 def terms_of(text: str, known: frozenset[str] = frozenset()) -> list[Term]:
     """`known` holds names, in lower case, that are accounted for already, such as the project's own."""
     text = _FLAG_VALUE.sub(r"\1", _UNIT.sub(" ", without_illustrations(text)))

@@ -4,17 +4,18 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from itertools import chain
 
-from stocktake.analyzers.claims.excerpts import Excerpts, affirmed_in
+from msgspec import Struct
+
+from stocktake.analyzers.claims.excerpts import Excerpts, affirmed_in, is_affirmed
 from stocktake.analyzers.claims.index import CodeIndex
 from stocktake.analyzers.claims.liveness import Liveness
+from stocktake.analyzers.claims.memo import remembered
 from stocktake.analyzers.claims.names import squeeze
-from stocktake.analyzers.claims.quantities import missing_number
-from stocktake.analyzers.claims.sentences import CODE
+from stocktake.analyzers.claims.quantities import has_quantities, missing_number
 from stocktake.analyzers.claims.statements import Statement
-from stocktake.analyzers.claims.terms import Term, stems_of, terms_of, without_illustrations
+from stocktake.analyzers.claims.terms import CODE, Term, stems_in, stems_of, terms_of, without_illustrations
 from stocktake.analyzers.facts import Kind
 from stocktake.analyzers.findings import EntryPoint, Place, Prompt, Tool
 from stocktake.analyzers.graph.calls import CallGraph
@@ -45,15 +46,13 @@ _ARGUMENT = re.compile(r"(?:--(?:no-)?|(?:arg[sv]|opts|[Oo]ptions|flags|values|c
 _OF_MESSAGES = re.compile(r"\b(error|warning|message|note|notice)s?\b", re.I)
 
 
-@dataclass
-class Trace:
+class Trace(Struct):
     backed: bool
     reason: str
-    units: list[int] = field(default_factory=list)  # best first; the candidates, if not backed
+    units: list[int] = []  # best first; the candidates, if not backed
 
 
-@dataclass
-class Reading:
+class Reading(Struct):
     """A claim, as names that the code has and words still to be found."""
 
     statement: Statement
@@ -62,8 +61,7 @@ class Reading:
     anchors: list[int]  # their handlers, and the definitions that it names
 
 
-@dataclass
-class Match:
+class Match(Struct):
     share: float
     found: list[Term]
     missing: list[Term]  # those that matter most first
@@ -74,6 +72,41 @@ class Match:
 
 def quoted(terms: Iterable[Term]) -> str:
     return ", ".join(f"'{term.word}'" for term in list(terms)[:4])
+
+
+def _first_lines(text: str) -> list[str]:
+    return text.split("\n")[:_LONGEST_MODULE]
+
+
+@remembered
+def _arguments_in(text: bytes) -> frozenset[str]:
+    return frozenset(map(squeeze, _ARGUMENT.findall(text.decode(errors="replace"))))
+
+
+@remembered
+def _affirms_both(text: bytes, first: Term, second: Term) -> bool:
+    lines = map(stems_of, filter(is_affirmed, _first_lines(text.decode(errors="replace"))))
+    return any(first.within(line) and second.within(line) for line in lines)
+
+
+@remembered
+def _best_line(text: str, terms: tuple[Term, ...]) -> int:
+    counts = [sum(term.within(line) for term in terms) for line in map(stems_of, _first_lines(text))]
+    return counts.index(max(counts)) + 1
+
+
+@remembered
+def _stands_among(text: bytes, name: str, term: Term, others: tuple[Term, ...]) -> bool:
+    """Whether a term is in the name, or within two lines of most of the others."""
+    named, lines = stems_of(name), list(map(stems_of, _first_lines(text.decode(errors="replace"))))
+    beside = (
+        named.union(*lines[max(place - 2, 0) : place + 3])
+        for place, line in enumerate(lines)
+        if term.within(line)
+    )
+    return term.within(named) or any(
+        2 * sum(other.within(words) for other in others) > len(others) for words in beside
+    )
 
 
 class Tracer:
@@ -124,8 +157,8 @@ class Tracer:
 
     def _definitions(self, name: str) -> list[int]:
         """What `load_file`, `Store.save` or `/health` stands for. A plain word could be anything."""
-        ending = re.compile(rf"(^| ){re.escape(name)}$").search
-        if entered := [unit for entry in filter(ending, self._entered) for unit in self._entered[entry]]:
+        entries = (entry for entry in self._entered if f" {entry}".endswith(f" {name}"))
+        if entered := [unit for entry in entries for unit in self._entered[entry]]:
             return entered
         *owners, last = name.split(".")
         found = self.index.named.get(last, [])
@@ -174,11 +207,8 @@ class Tracer:
         others = [term for term in terms if not term.acts and not term.minor]
         rarest = sorted(others, key=self.index.weight)[-1:]
         for unit in sorted(holders)[:_CANDIDATES]:
-            lines = map(
-                affirmed_in, self.excerpts.text(unit).decode(errors="replace").split("\n")[:_LONGEST_MODULE]
-            )
-            if verb.within(stems_of(self.excerpts.code(unit))) or any(
-                verb.within(line) and term.within(line) for line in lines for term in rarest
+            if verb.within(stems_in(self.excerpts.code(unit))) or any(
+                _affirms_both(self.excerpts.text(unit), verb, term) for term in rarest
             ):
                 return True
         return False
@@ -201,8 +231,7 @@ class Tracer:
         name = squeeze(flag.removeprefix("--no-"))
         if name in map(squeeze, self.index.definition(unit).params):
             return True
-        written = _ARGUMENT.findall(self.excerpts.text(unit).decode(errors="replace"))
-        return name in map(squeeze, written)
+        return name in _arguments_in(self.excerpts.text(unit))
 
     def name(self, unit: int) -> str:
         place = self.index.graph.place(unit)
@@ -215,9 +244,7 @@ class Tracer:
         place = self.index.graph.place(unit)
         if self.index.definition(unit).kind is not Kind.MODULE:
             return place
-        lines = self.excerpts.code_and_messages(unit).split("\n")[:_LONGEST_MODULE]
-        counts = [sum(term.within(stems_of(line)) for term in terms) if line.strip() else 0 for line in lines]
-        return Place(place.path, counts.index(max(counts)) + 1, place.name)
+        return Place(place.path, _best_line(self.excerpts.code_and_messages(unit), tuple(terms)), place.name)
 
     def trace_feature(self, reading: Reading) -> Trace:
         if not reading.anchors:
@@ -304,7 +331,7 @@ class Tracer:
     def _fit(self, unit: int, terms: list[Term]) -> float:
         """Prose can speak of anything, so a word counts again in code, and again in the path or name."""
         place = self.index.graph.place(unit)
-        name, code = stems_of(f"{place.path} {place.name}"), stems_of(self.excerpts.code(unit))
+        name, code = stems_of(f"{place.path} {place.name}"), stems_in(self.excerpts.code(unit))
         return sum(
             self.index.weight(term)
             * ((unit in self.index.holders(term)) + term.within(code) / 2 + term.within(name))
@@ -325,7 +352,7 @@ class Tracer:
         in_code = [
             term
             for term in telling
-            if any(term.within(stems_of(read(each))) for each in self.index.holders(term) & scope)
+            if any(term.within(stems_in(read(each))) for each in self.index.holders(term) & scope)
         ]
         if is_module:
             return len(in_code) * 2 >= len(telling)
@@ -334,24 +361,16 @@ class Tracer:
 
     def _stand_together(self, unit: int, terms: list[Term]) -> bool:
         """Long code has many words by chance, so its rarest must be near another, or in its name."""
-        lines = self.excerpts.text(unit).decode(errors="replace").split("\n")[:_LONGEST_MODULE]
+        text = self.excerpts.text(unit)
         own = [term for term in terms if unit in self.index.holders(term)]
         if (
             len(own) < 2
-            or len(lines) < _LONG
+            or text.count(b"\n") + 1 < _LONG
             or any(term.carries and not term.word.islower() for term in own)
         ):
             return True
         rarest, *others = sorted(own, key=self.index.weight, reverse=True)
-        name, stems = stems_of(self.index.definition(unit).name), list(map(stems_of, lines))
-        beside = (
-            name.union(*stems[max(place - 2, 0) : place + 3])
-            for place, line in enumerate(stems)
-            if rarest.within(line)
-        )
-        return rarest.within(name) or any(
-            2 * sum(term.within(words) for term in others) > len(others) for words in beside
-        )
+        return _stands_among(text, self.index.definition(unit).name, rarest, tuple(others))
 
     def what_is_missing(self, match: Match, unit: int) -> str:
         if absent := [term for term in match.missing if not self.index.holders(term)]:
@@ -362,7 +381,9 @@ class Tracer:
 
     def with_quantities(self, statement: Statement, trace: Trace, scope: set[int]) -> Trace:
         """A limit of "100 rows" or "24 hours" is backed only where that number is written."""
-        texts = map(self.excerpts.text, sorted(scope | self.index.around(scope)))
-        if number := missing_number(statement.text, texts):
+        if not has_quantities(statement.text):
+            return trace
+        code = b"\n".join(map(self.excerpts.text, sorted(scope | self.index.around(scope))))
+        if number := missing_number(statement.text, code):
             return Trace(False, f"{trace.reason}, but not the number {number}", trace.units)
         return trace

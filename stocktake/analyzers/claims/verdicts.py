@@ -9,6 +9,7 @@ from stocktake.analyzers.claims.contradictions import Contradictions
 from stocktake.analyzers.claims.documents import Document, Genre, all_docs, read_documents
 from stocktake.analyzers.claims.guards import classify, trace_guard
 from stocktake.analyzers.claims.mechanisms import BY_NAME
+from stocktake.analyzers.claims.memo import remembering
 from stocktake.analyzers.claims.signatures import stated_count
 from stocktake.analyzers.claims.statements import Statement
 from stocktake.analyzers.claims.tracing import Reading, Trace, Tracer
@@ -22,16 +23,19 @@ from stocktake.workspace.redaction import redact
 
 _CITED = 3
 _LONGEST_TEXT = 600
+_STARTS_A_NAME = re.compile(r"(?<![^\W_])(?<!\w_)")
+_NAME_GOES_ON = re.compile(r"[\w-]*[^\W_]")
 
 
 def trace_claims(
     project: Project, graph: CallGraph, tests: TestEvidence, surface: Surface, entry_points: list[EntryPoint]
 ) -> list[Claim]:
-    documents = [document for document in read_documents(project) if document.statements]
-    if not documents:
-        return []
-    judge = _Judge(project, graph, tests, surface, entry_points)
-    claims = [claim for document in documents for claim in judge.claims_in(document)]
+    with remembering(project.tree):
+        documents = [document for document in read_documents(project) if document.statements]
+        if not documents:
+            return []
+        judge = _Judge(project, graph, tests, surface, entry_points)
+        claims = [claim for document in documents for claim in judge.claims_in(document)]
     return sorted(claims, key=lambda claim: (claim.path, claim.line))
 
 
@@ -42,13 +46,17 @@ def undocumented_tools(project: Project, tools: list[Tool]) -> list[str]:
         if not missing:
             break
         text = (project.tree.text(path) or "").replace("\\_", "_")
-        missing = {
-            name
-            for name in missing
-            if name not in text
-            or not re.search(rf"(?<![^\W_])(?<!\w_){re.escape(name)}(?![\w-]*[^\W_])", text)
-        }
+        missing = {name for name in missing if not _mentions(text, name)}
     return sorted(missing)
+
+
+def _mentions(text: str, name: str) -> bool:
+    start = text.find(name)
+    while start >= 0:
+        if _STARTS_A_NAME.match(text, start) and not _NAME_GOES_ON.match(text, start + len(name)):
+            return True
+        start = text.find(name, start + 1)
+    return False
 
 
 class _Judge:
