@@ -28,7 +28,6 @@ from stocktake.analyzers.evaluation.values import (
 
 MAX_DEPTH = 80
 OPEN = "%open"  # among keywords: an unknown that stands for any others
-_TRIVIAL_LINES = 3
 _FAVOUR = 20
 _STEPS_A_DETOUR = STEP_BUDGET // 10  # over all the calls of one function
 # What a model raises when it is handed something that the real library would refuse, or that it can't follow.
@@ -147,7 +146,7 @@ def _within_allowance(
         allowance = inf
     elif machine.watcher.favours(function) and outer == inf:
         allowance = _FAVOUR * machine.allowance
-    elif node.end_line - node.line > _TRIVIAL_LINES and machine.is_spent():
+    elif not node.is_short and machine.is_spent():
         return CUT_SHORT
     else:
         # A detour within a detour gets half of what is left, so that it can't starve its caller.
@@ -184,7 +183,7 @@ def _refuse_recursion(machine: Machine, function: Function) -> Unknown | None:
 def _run(
     machine: Machine, function: Function, args: list[Value], keywords: dict[str, Value], this: Value
 ) -> Value:
-    body = function.node.body
+    body = function.node.body.get()
     scope = Scope(function.scope, function.scope.source)
     if function.node.uses_this:
         scope.fields["this"] = UNKNOWN if this is MISSING else this
@@ -192,7 +191,7 @@ def _run(
         _bind(machine, function, body.parameters, args, dict(keywords))
         if body.generator:
             frame.yielded = Sequence()
-        machine.run(body.code)
+        machine.run(body.code.get())
         if frame.yielded is not None:
             return frame.yielded
         if machine.flow is None:

@@ -31,18 +31,18 @@ def in_tree(machine: Machine, location: Value) -> str | None:
     if not isinstance(location, str) or doubt_in(location):
         return None
     relative = posixpath.relpath(absolute(location.removeprefix("file://")), ROOT)
-    return machine.project.tree.join("", relative)
+    return machine.view.join("", relative)
 
 
 def file_at(machine: Machine, location: Value) -> str | None:
     """A file that the code may read: one that git sees, or a data file beside them that it ignores."""
-    path, tree = in_tree(machine, location), machine.project.tree
-    if path is None or path in tree:
+    path = in_tree(machine, location)
+    if path is None or machine.view.is_listed(path):
         return path
     is_data = path.endswith((".json", ".yaml", ".yml")) and not any(
         part.startswith(".") for part in path.split("/")
     )
-    return path if is_data and tree.read(path) is not None else None
+    return path if is_data and machine.view.is_readable(path) else None
 
 
 def exists(machine: Machine, location: Value) -> Value:
@@ -54,7 +54,7 @@ def exists(machine: Machine, location: Value) -> Value:
 
 def read_text(machine: Machine, location: Value) -> Value:
     def read(option: Value) -> Value:
-        text = machine.project.tree.text(path) if (path := file_at(machine, option)) else None
+        text = machine.view.text(path) if (path := file_at(machine, option)) else None
         return USERS_FILE if text is None else text
 
     return over_options(read, location)
@@ -65,10 +65,9 @@ def below(machine: Machine, location: Value) -> list[str] | None:
     folder = in_tree(machine, location)
     if folder is None:
         return None
-    tree, prefix = machine.project.tree, folder + "/" if folder else ""
-    paths = tree.outside if folder.startswith("..") else tree.files
+    paths = machine.view.files_below(folder)
     machine.spend(len(paths) // 20)
-    return [path[len(prefix) :] for path in paths if path.startswith(prefix)]
+    return list(paths)
 
 
 def children(machine: Machine, location: Value) -> list[str] | None:

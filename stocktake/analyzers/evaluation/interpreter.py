@@ -220,7 +220,7 @@ def _function(machine: Machine, node: ir.FunctionOf) -> Value:
     skip_class = scope.of_class and not node.inline and scope.parent is not None
     function = Function(node, scope.parent if skip_class and scope.parent else scope)
     if machine.frames[-1].function is not None and machine.dialect.receiver_is_argument:
-        for parameter in node.body.parameters:
+        for parameter in node.body.get().parameters:
             if parameter.early and parameter.default is not None:
                 function.defaults[parameter.name] = machine.run(parameter.default)
     if not node.inline:

@@ -1,12 +1,38 @@
 """The intermediate form. Every evaluated language is lowered to these nodes."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
+T = TypeVar("T")
+_SHORT_LINES = 3
 
-class Node(Struct, eq=False):
+
+class Line(int):
+    """A line's number. It has a type of its own so that code can be compared without its lines."""
+
+    path = ""  # given only where the file is not the one that is being lowered
+
+
+class Lazily(Generic[T]):
+    """Most code is never run, so it is lowered on first need. Until then, no result depends on it."""
+
+    __slots__ = ("_lower", "_lowered", "needed")
+
+    def __init__(self, lower: Callable[[], T]) -> None:
+        self._lower = lower
+        self._lowered: T | None = None
+        self.needed = False
+
+    def get(self) -> T:
+        if self._lowered is None:
+            self.needed = True
+            self._lowered = self._lower()
+        return self._lowered
+
+
+class Node(Struct, eq=False, tag=True, array_like=True):
     pass
 
 
@@ -137,7 +163,7 @@ class Try(Node):
     final: Node
 
 
-class Parameter(Struct):
+class Parameter(Struct, array_like=True):
     name: str
     default: Node | None = None
     annotation: Node | None = None
@@ -147,28 +173,23 @@ class Parameter(Struct):
 
 class Body(Struct):
     parameters: list[Parameter]
-    code: Node
+    code: Lazily[Node]
     doc: str | None = None
     generator: bool = False
 
 
-class FunctionOf(Node, dict=True):
-    """Most functions are never called, so each is lowered on first need."""
-
+class FunctionOf(Node):
     name: str
     line: int
     end_line: int
-    lower: Callable[[], Body]
+    body: Lazily[Body]
     uses_this: bool = False
     asynchronous: bool = False
     inline: bool = False  # part of the code around it, such as a comprehension
+    is_short: bool = False  # the evaluator must not measure lines itself, since they may move
 
-    @property
-    def body(self) -> Body:
-        if "lowered" not in self.__dict__:
-            self.__dict__["lowered"] = self.lower()
-        lowered: Body = self.__dict__["lowered"]
-        return lowered
+    def __post_init__(self) -> None:
+        self.is_short = self.end_line - self.line <= _SHORT_LINES
 
 
 class Field(Struct):

@@ -30,7 +30,7 @@ from stocktake.analyzers.evaluation.values import (
 
 if TYPE_CHECKING:
     from stocktake.analyzers.evaluation.dialect import Dialect
-    from stocktake.analyzers.project import Project
+    from stocktake.analyzers.evaluation.view import View
 
 STEP_BUDGET = 3_000_000
 # Effort is counted in undecided branches, which are what makes work double. So many plain steps count as one.
@@ -99,8 +99,8 @@ class _Arm(NamedTuple):
 
 
 class Machine:
-    def __init__(self, project: Project, scope: Scope, watcher: Watcher, allowance: int) -> None:
-        self.project = project
+    def __init__(self, view: View, scope: Scope, watcher: Watcher, allowance: int) -> None:
+        self.view = view
         self.watcher = watcher
         self.scope = scope
         self.frames = [Frame(scope.source.path, None)]

@@ -7,12 +7,20 @@ from tree_sitter import Node
 
 from stocktake.analyzers.evaluation import ir
 from stocktake.analyzers.languages.grammars import text
-from stocktake.analyzers.languages.nodes import first_part, line_of
+from stocktake.analyzers.languages.nodes import first_part
 
 Case = tuple[ir.Node, ir.Node, str, tuple[int, int]]  # test, body, the test's text, the body's lines
 _CONDITION_LENGTH = 120
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
+
+
+def line_of(node: Node) -> ir.Line:
+    return ir.Line(node.start_point[0] + 1)
+
+
+def lines_of(node: Node) -> tuple[ir.Line, ir.Line]:
+    return line_of(node), ir.Line(node.end_point[0] + 1)
 
 
 class Lowering:

@@ -33,9 +33,10 @@ def find_surface(project: Project, graph: CallGraph) -> Surface:
             language == "javascript" and _routes_by_file(project)
         )
         if uses_sdk or any(_answers_by_hand(project.facts[path]) for path in paths):
-            from stocktake.analyzers.mcp.evaluated import evaluate
+            from stocktake.analyzers.mcp.reuse import surface_of
+            from stocktake.analyzers.mcp.survey import Survey
 
-            surface.add(evaluate(project, graph, language, paths, uses_sdk))
+            surface.add(surface_of(project, Survey(project, graph, language, paths), uses_sdk))
     surface.add(declared_surface(project, shipped))
     if surface == Surface():
         surface.unresolved += _unfound_servers(project)

@@ -6,7 +6,7 @@ from msgspec.structs import astuple
 
 from stocktake.analyzers.evaluation import ir
 from stocktake.analyzers.evaluation.machine import Machine
-from stocktake.analyzers.evaluation.values import Function, Site
+from stocktake.analyzers.evaluation.values import Function
 
 _FEWEST_BRANCHES = 3
 
@@ -14,12 +14,9 @@ _FEWEST_BRANCHES = 3
 def literal_branches(machine: Machine, names: set[str]) -> dict[str, tuple[Function, tuple[int, int]]]:
     """For each name, its own branch in the function that has branches for the most tools."""
     dispatchers = []
-    for path, facts in machine.project.facts.items():
-        for definition in facts.definitions:
-            if len(names.intersection(text for text, _ in definition.strings)) >= _FEWEST_BRANCHES:
-                for function in machine.functions.get(Site(path, definition.line), [])[:1]:
-                    branches = _own_branches(function.node.body.code, names)
-                    dispatchers.append((function, branches))
+    for site in machine.view.definitions_spelling(tuple(sorted(names)), _FEWEST_BRANCHES) if names else ():
+        for function in machine.functions.get(site, [])[:1]:
+            dispatchers.append((function, _own_branches(function.node.body.get().code.get(), names)))
     # Some other function may single out a few tools, to log them or to check them.
     dispatchers = [each for each in dispatchers if 2 * len(each[1]) > len(names)]
     dispatchers.sort(key=lambda each: len(each[1]))

@@ -1,35 +1,28 @@
 """The surface of the servers that are written in a language which we evaluate."""
 
 import importlib
-import posixpath
-import re
 import sys
 
-from stocktake.analyzers.graph.calls import CallGraph
-from stocktake.analyzers.languages.grammars import language_of
 from stocktake.analyzers.mcp.listing import read_surface
 from stocktake.analyzers.mcp.search import Search
 from stocktake.analyzers.mcp.surface import Surface
-from stocktake.analyzers.project import Project
-from stocktake.analyzers.roles import Role
+from stocktake.analyzers.mcp.survey import Survey
 
 # Each call in the analysed code takes some dozens of our own frames.
 _RECURSION_LIMIT = 6_000
 # Most code on the way to a server is beside the point: detours get more effort only if something is missing.
 _QUICK, _THOROUGH = 100, 1_500
-_LAUNCHER = re.compile(r"(start|run|serve|server|main|cli)(?![a-z])(?!.*test)").match
 
 
-def evaluate(project: Project, graph: CallGraph, language: str, paths: list[str], uses_sdk: bool) -> Surface:
+def evaluate(survey: Survey, uses_sdk: bool) -> Surface:
     """A server that speaks the protocol without an SDK has no registrations, so it is only harvested."""
-    family = importlib.import_module(f"stocktake.analyzers.mcp.sdks.{language}").FAMILY
+    family = importlib.import_module(f"stocktake.analyzers.mcp.sdks.{survey.language}").FAMILY
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
     try:
-        programs = _programs(project, language, set(paths))
 
         def attempt(allowance: int) -> tuple[Surface, bool]:
-            search = Search(project, graph, family, paths, programs, allowance)
+            search = Search(survey, family, allowance)
             try:
                 (search.run if uses_sdk else search.harvest)()
                 cut_short = search.machine.cut_short and not search.machine.overruns
@@ -57,25 +50,3 @@ def _has_holes(surface: Surface) -> bool:
             for tool in tools
         )
     )
-
-
-def _programs(project: Project, language: str, paths: set[str]) -> list[str]:
-    """What the manifests say to run or, if that is a bundle that is not here, a launcher script."""
-    if language == "go":
-        return [
-            path
-            for path in sorted(paths)
-            if any(each.name == "main" for each in project.facts[path].definitions)
-        ]
-    entries = sorted(
-        (entry for manifest in project.manifests for entry in manifest.entries), key=lambda e: not e.command
-    )
-    targets = [
-        entry.target
-        for entry in entries
-        if entry.target in paths or (language == "python" and ":" in entry.target)
-    ]
-    scripts = (
-        path for path in project.facts if project.roles[path] is Role.SCRIPT and language_of(path) == language
-    )
-    return list(dict.fromkeys(targets)) or [path for path in scripts if _LAUNCHER(posixpath.basename(path))]

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from stocktake.analyzers.evaluation.values import Site
+from stocktake.analyzers.evaluation.view import site_at
 from stocktake.analyzers.facts import Kind
 from stocktake.analyzers.graph.calls import CallGraph
-from stocktake.analyzers.mcp.sdks.sdk import Family
 
 _NAMES = re.compile(r"[\w$]+").findall
 _CONSTRUCTORS = ("__init__", "constructor")
@@ -21,8 +21,27 @@ class Lead(NamedTuple):
     used: bool  # whether any other code names it
 
 
-class Leads:
-    def __init__(self, graph: CallGraph, paths: Iterable[str], family: Family) -> None:
+class Leads(NamedTuple):
+    found: list[Lead]
+    methods: list[str]  # the names of those that register something themselves
+    constructing: list[str]  # the files that make a server
+
+
+def find_leads(
+    graph: CallGraph, paths: Iterable[str], constructors: Iterable[str], registrars: Iterable[str]
+) -> Leads:
+    """From the names by which code makes a server, and those by which it registers something."""
+    finder = _Finder(graph, paths)
+    makers = [
+        user for name in constructors for user in finder.calling([name]) if not finder.is_own(user, name)
+    ]
+    finder.spread(makers, makes_server=True)
+    finder.spread(finder.calling(registrars), makes_server=False)
+    return Leads(sorted(finder.found.values()), sorted(finder.methods), sorted(set(map(graph.path, makers))))
+
+
+class _Finder:
+    def __init__(self, graph: CallGraph, paths: Iterable[str]) -> None:
         self._graph = graph
         self._chains: dict[int, list[str]] = defaultdict(list)
         self._defined = Counter[str]()
@@ -40,20 +59,11 @@ class Leads:
             for name in set(_NAMES(" ".join(chains))):
                 self._users[name].append(function)
         self.found: dict[Site, Lead] = {}
-        self.methods: set[str] = set()  # the names of those that register something themselves
-        makers = [
-            user
-            for name in sorted(family.constructors)
-            for user in self._calling([name])
-            if not self._is_own(user, name)
-        ]
-        self.constructing = sorted({graph.path(function) for function in makers})
-        self._spread(makers, makes_server=True)
-        self._spread(self._calling(family.registrars), makes_server=False)
+        self.methods: set[str] = set()
 
-    def _calling(self, names: Iterable[str]) -> list[int]:
+    def calling(self, names: Iterable[str]) -> list[int]:
         found = []
-        for name in sorted(names):
+        for name in names:
             # `tool` and `prompt` are also what variables and fields are called.
             called = re.compile(
                 rf"(?<![\w$]){name}(\(\)|\.(bind|call|apply)\b)|(?i:mcp|server|app)\.{name}$"
@@ -61,14 +71,14 @@ class Leads:
             found += [user for user in self._users.get(name, ()) if any(map(called, self._chains[user]))]
         return found
 
-    def _is_own(self, user: int, name: str) -> bool:
+    def is_own(self, user: int, name: str) -> bool:
         """Many projects have a `Server` of their own. If it makes the SDK's, it is a lead by that."""
         called = map(self._graph.definition, self._graph.callees(user))
         return self._graph.definition(user).name != name and any(
             each.name == name and not each.bases for each in called
         )
 
-    def _spread(self, frontier: list[int], makes_server: bool) -> None:
+    def spread(self, frontier: list[int], makes_server: bool) -> None:
         graph, seen, leading = self._graph, set(), Counter[str]()
         distance = 0
         while frontier:
@@ -82,7 +92,7 @@ class Leads:
                 if distance < 2 and graph.is_class(max(graph.parents[function], 0)):
                     self.methods.add(definition.name)
                 users = list(self._users_of(function, leading))
-                site = Site(graph.path(function), 0 if definition.kind is Kind.MODULE else definition.line)
+                site = site_at(graph.path(function), 0 if definition.kind is Kind.MODULE else definition.line)
                 used = (
                     definition.kind is not Kind.FUNCTION
                     or definition.name in self._users

@@ -153,8 +153,11 @@ def _without_scratch_servers(entries: list[_Entry]) -> list[_Entry]:
 
 
 def _is_shipped(machine: Machine, event: Registration) -> bool:
-    roles = machine.project.roles
-    return not event.trail or roles.get(event.trail[-1].path) not in (Role.TEST, Role.EXAMPLE, Role.SCRIPT)
+    return not event.trail or machine.view.role(event.trail[-1].path) not in (
+        Role.TEST,
+        Role.EXAMPLE,
+        Role.SCRIPT,
+    )
 
 
 def _mounted(entry: _Entry, mount: Mount) -> _Entry:

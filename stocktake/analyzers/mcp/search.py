@@ -1,9 +1,8 @@
 """Evaluating one language's code in the order that finds the most: programs first, then what they missed."""
 
-import posixpath
 import re
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 
 from stocktake.analyzers.evaluation import access, control, ir  # noqa: F401  (control holds rules)
 from stocktake.analyzers.evaluation.calls import MISUSE, call, default_of
@@ -33,14 +32,13 @@ from stocktake.analyzers.evaluation.values import (
     options,
     usual,
 )
-from stocktake.analyzers.graph.calls import CallGraph
 from stocktake.analyzers.mcp.declarations import member
 from stocktake.analyzers.mcp.handlers import Results, function_of
 from stocktake.analyzers.mcp.harvest import Harvest
-from stocktake.analyzers.mcp.leads import Lead, Leads
+from stocktake.analyzers.mcp.leads import Lead
 from stocktake.analyzers.mcp.registry import Dispatcher, Listing, Offer, Registration, Server, register
 from stocktake.analyzers.mcp.sdks.sdk import Family, assumed_server
-from stocktake.analyzers.project import Project
+from stocktake.analyzers.mcp.survey import Survey
 from stocktake.workspace.diagnostics import Diagnostic
 
 _STEPS_A_GLANCE = 20_000
@@ -48,7 +46,6 @@ _ABOUT_TOOLS = re.compile(r"tool|schema|openapi", re.IGNORECASE).search
 _ADDS_TOOLS = re.compile(
     r"register$|(register|add|attach|install|load|set_?up)_?(all$|\w*(tool|plugin))", re.IGNORECASE
 ).match
-_DECLARES = re.compile(rb"input_?schema[\"']?\s*[:=]|mcp\.(NewTool|Tool\{)", re.IGNORECASE).search
 _LIST_KEYS = {
     "tool": ("tools",),
     "prompt": ("prompts",),
@@ -57,22 +54,13 @@ _LIST_KEYS = {
 
 
 class Search(Watcher):
-    def __init__(
-        self,
-        project: Project,
-        graph: CallGraph,
-        family: Family,
-        paths: list[str],
-        programs: list[str],
-        allowance: int,
-    ) -> None:
-        self.project = project
+    def __init__(self, survey: Survey, family: Family, allowance: int) -> None:
+        self.survey = survey
         self.family = family
-        self.paths = paths
-        self.programs = programs
-        self.leads = Leads(graph, paths, family)
+        self.leads = survey.leads(tuple(sorted(family.constructors)), tuple(sorted(family.registrars)))
+        self._leading = {lead.site for lead in self.leads.found}
         self.dialect = family.dialect()
-        self.machine = Machine(project, Scope(None, Source("", self.dialect)), self, allowance)
+        self.machine = Machine(survey, Scope(None, Source("", self.dialect)), self, allowance)
         self.results: Results = {}
         self._assumed: dict[Class, Object] = {}
         self._instances: dict[Class, Object] = {}
@@ -86,7 +74,7 @@ class Search(Watcher):
     def matters(self, function: Function, args: list[Value]) -> bool:
         if any(_server_in(arg) or self._harvest.is_in(arg) for arg in args):
             return True
-        return function.site in self.leads.found or (
+        return function.site in self._leading or (
             self._answering and (len(self.machine.frames) < 3 or self.favours(function))
         )
 
@@ -124,7 +112,7 @@ class Search(Watcher):
         return MISSING if attempt == self._attempts else result
 
     def returned(self, function: Function, args: list[Value], result: Value) -> None:
-        if function.site in self.leads.found and (key := _plain_call(function, args)):
+        if function.site in self._leading and (key := _plain_call(function, args)):
             self._built.setdefault(key, (self._attempts, result))
         if self._answering and len(args) < 2 and all(isinstance(arg, Store) for arg in args):
             self.results[(function, *map(id, args))] = result
@@ -136,13 +124,10 @@ class Search(Watcher):
 
     def run(self) -> None:
         self._attempt(Site("", 1), partial(self.family.conventions, self.machine))
-        for program in self.programs:
-            manifests = (
-                each.path for each in self.project.manifests if any(e.target == program for e in each.entries)
-            )
-            self._attempt(Site(next(manifests, program), 1), partial(self._start, program))
+        for program, manifest in self.survey.programs():
+            self._attempt(Site(manifest, 1), partial(self._start, program))
         for path in self.leads.constructing:
-            if (path, 0) in self.leads.found or not self._registrations():
+            if (path, 0) in self._leading or not self._registrations():
                 self._attempt(Site(path, 1), partial(self._start, path))
         traced = len(self.machine.events)
         self._sweep()
@@ -183,7 +168,7 @@ class Search(Watcher):
                 self._call_blind(main, OUTSIDE)
 
     def _call_blind(self, function: Function, unknown: Unknown = ARGUMENT) -> Value:
-        machine, parameters = self.machine, function.node.body.parameters
+        machine, parameters = self.machine, function.node.body.get().parameters
         callee: Value = function
         cls = function.scope.fields.get("__class__")
         if type(cls) is Class:
@@ -207,7 +192,9 @@ class Search(Watcher):
         constructor = cls.find(self.dialect.constructor)
         if type(constructor) is not Function:
             return 0
-        needed = [p for p in constructor.node.body.parameters if p.kind == "plain" and p.default is None]
+        needed = [
+            p for p in constructor.node.body.get().parameters if p.kind == "plain" and p.default is None
+        ]
         return len(needed) - self.dialect.receiver_is_argument
 
     def _registrations(self) -> list[Registration]:
@@ -216,19 +203,23 @@ class Search(Watcher):
     def _sweep(self) -> None:
         """Call each function that may register something and was not reached, callers before callees."""
         pending = sorted(
-            self.leads.found.values(), key=lambda lead: (not lead.makes_server, -lead.distance, lead.site)
+            self.leads.found, key=lambda lead: (not lead.makes_server, -lead.distance, lead.site)
         )
         for _ in range(3):  # a call may define the functions that an earlier turn could not find
             pending = [lead for lead in pending if not self._follow(lead)]
         for path in {lead.site.path for lead in pending if not lead.distance} - self.dialect.loaded.keys():
             message = "It registers something, but nothing imports it, so no client would see that."
-            self.project.diagnostics.append(Diagnostic("never-imported", path, message))
+            self.survey.diagnostics.add(Diagnostic("never-imported", path, message))
 
     def _follow(self, lead: Lead) -> bool:
         """Whether the lead is done with."""
         path = lead.site.path
         if path not in self.dialect.loaded:
-            if self._is_all_traced() and path not in self._imported and path not in self.leads.constructing:
+            if (
+                self._is_all_traced()
+                and path not in self.leads.constructing
+                and not self.survey.is_imported(path)
+            ):
                 return False
             self._attempt(Site(path, 1), partial(self._start, path))
         if not lead.site.line or (not lead.used and self._is_all_traced()):
@@ -262,19 +253,6 @@ class Search(Watcher):
         return not self.machine.blind_imports and any(
             not event.server.assumed for event in self._registrations()
         )
-
-    @cached_property
-    def _imported(self) -> set[str | None]:
-        resolve = self.project.resolve_module
-        found = set()
-        for path in self.paths:
-            for item in self.project.facts[path].imports:
-                found.add(resolve(path, item.module))
-                if path.endswith(".py") and item.name not in ("", "*"):
-                    found.add(
-                        resolve(path, f"{item.module}{'' if item.module.endswith('.') else '.'}{item.name}")
-                    )
-        return found | {posixpath.join(posixpath.dirname(path or ""), "__init__.py") for path in found}
 
     def _answer_list_requests(self) -> None:
         self._answering = True
@@ -313,21 +291,17 @@ class Search(Watcher):
     def harvest(self) -> None:
         """Whatever has a tool's shape and was not traced to a server stays, as inferred."""
         machine = self.machine
-        for path in self.paths:
-            source = self.project.source(path) or b""
-            if not _DECLARES(source):
-                continue
+        for path, marks in self.survey.declarations():
             self._attempt(Site(path, 1), partial(self.dialect.load, machine, path))
-            lines = source.split(b"\n")
             for site, functions in list(machine.functions.items()):
                 node = functions[0].node
                 if (
                     site.path == path
                     and node not in machine.called
-                    and any(map(_DECLARES, lines[node.line - 1 : node.end_line]))
+                    and any(node.line <= mark.line <= node.end_line for mark in marks)
                 ):
                     self._attempt(site, partial(machine.rehearse, partial(self._call_blind, functions[0])))
-        self._attempt(Site(next(iter(self.paths), ""), 1), self._keep_untraced)
+        self._attempt(Site(self.survey.first_file(), 1), self._keep_untraced)
 
     def _keep_untraced(self) -> None:
         machine = self.machine

@@ -11,8 +11,16 @@ from tree_sitter import Node
 from stocktake.analyzers.evaluation import ir
 from stocktake.analyzers.languages.go.lowering_expressions import Expressions
 from stocktake.analyzers.languages.grammars import parse, text
-from stocktake.analyzers.languages.lowering import Case, Lowering, any_holds, chain, condition_text
-from stocktake.analyzers.languages.nodes import field_text, first_part, line_of, lines_of, parts_of
+from stocktake.analyzers.languages.lowering import (
+    Case,
+    Lowering,
+    any_holds,
+    chain,
+    condition_text,
+    line_of,
+    lines_of,
+)
+from stocktake.analyzers.languages.nodes import field_text, first_part, parts_of
 
 _SUBJECT = ir.Name("%subject")
 _ERROR_MADE = re.compile(r"(fmt\.Errorf|errors\.\w+)\(").match
@@ -28,13 +36,13 @@ class File(NamedTuple):
     initialisers: ir.Node
 
 
-def lower_file(source: bytes) -> File:
+def lower_module(grammar: str, source: bytes) -> File:
     lowering, package = _Statements(), ""
     declarations: list[ir.Node] = []
     methods: list[ir.Node] = []
     imports: list[ir.Node] = []
     initialisers: list[ir.Node] = []
-    for node in parts_of(parse("go", source).root_node):
+    for node in parts_of(parse(grammar, source).root_node):
         if node.type == "package_clause":
             package = text(parts_of(node)[0])
         elif node.type == "import_declaration":
@@ -77,6 +85,14 @@ class _Statements(Expressions):
 
     def on_func_literal(self, node: Node) -> ir.Node:
         def lower() -> ir.Body:
+            parameters = [
+                each
+                for part in ("receiver", "parameters")
+                for each in self._parameters(node.child_by_field_name(part))
+            ]
+            return ir.Body(parameters, ir.Lazily(lower_code))
+
+        def lower_code() -> ir.Node:
             results = [
                 each for each in self._parameters(node.child_by_field_name("result")) if each.name != "_"
             ]
@@ -84,18 +100,12 @@ class _Statements(Expressions):
                 ir.Assign(ir.Name(each.name), ir.helper("zero", each.annotation or ir.OPAQUE))
                 for each in results
             ]
-            parameters = [
-                each
-                for part in ("receiver", "parameters")
-                for each in self._parameters(node.child_by_field_name(part))
-            ]
-            return ir.Body(
-                parameters,
-                ir.Block([*zeroed, _Statements([each.name for each in results]).field(node, "body")]),
-            )
+            return ir.Block([*zeroed, _Statements([each.name for each in results]).field(node, "body")])
 
         name = node.child_by_field_name("name")
-        return ir.FunctionOf(text(name) if name else "", line_of(name or node), lines_of(node)[1], lower)
+        return ir.FunctionOf(
+            text(name) if name else "", line_of(name or node), lines_of(node)[1], ir.Lazily(lower)
+        )
 
     def _parameters(self, listed: Node | None) -> list[ir.Parameter]:
         return [

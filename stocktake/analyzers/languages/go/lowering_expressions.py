@@ -6,8 +6,15 @@ from tree_sitter import Node
 
 from stocktake.analyzers.evaluation import ir
 from stocktake.analyzers.languages.grammars import text
-from stocktake.analyzers.languages.lowering import Lowering, condition_text, negated, number, unescaped
-from stocktake.analyzers.languages.nodes import field_text, first_part, line_of, parts_of
+from stocktake.analyzers.languages.lowering import (
+    Lowering,
+    condition_text,
+    line_of,
+    negated,
+    number,
+    unescaped,
+)
+from stocktake.analyzers.languages.nodes import field_text, first_part, parts_of
 
 _ERROR_TEST = re.compile(r"\w*[eE]rr\w* ([!=])= nil").fullmatch
 

@@ -5,8 +5,16 @@ from tree_sitter import Node
 from stocktake.analyzers.evaluation import ir
 from stocktake.analyzers.languages.grammars import parse, text
 from stocktake.analyzers.languages.javascript.lowering_expressions import THIS, Expressions, string_value
-from stocktake.analyzers.languages.lowering import Case, Lowering, any_holds, chain, condition_text
-from stocktake.analyzers.languages.nodes import field_text, first_part, line_of, lines_of, parts_of
+from stocktake.analyzers.languages.lowering import (
+    Case,
+    Lowering,
+    any_holds,
+    chain,
+    condition_text,
+    line_of,
+    lines_of,
+)
+from stocktake.analyzers.languages.nodes import field_text, first_part, parts_of
 
 _EXPORTS = ir.Name("%exports")
 _SUBJECT = ir.Name("%subject")
@@ -225,7 +233,8 @@ class _Statements(Expressions):
         if constructor is not None or fields:
             members.append(ir.Assign(ir.Name("constructor"), self._constructor(constructor or node, fields)))
         if statics:
-            setup = ir.FunctionOf("", *lines_of(node), lambda: ir.Body([], ir.Block(statics)), uses_this=True)
+            body = ir.Lazily(lambda: _body([], statics))
+            setup = ir.FunctionOf("", *lines_of(node), body, uses_this=True)
             members.append(ir.Assign(ir.Name("%statics"), setup))
         bases = [self.lower(extends)] if extends is not None else []
         cls = ir.ClassOf(field_text(node, "name"), bases, ir.Block(members), line_of(node))
@@ -242,7 +251,7 @@ class _Statements(Expressions):
         def lower() -> ir.Body:
             if node.type != "method_definition":
                 forward = ir.Call(ir.Attr(ir.Super(THIS), "constructor"), [ir.Spread(ir.Name("args"))], 0)
-                return ir.Body([ir.Parameter("args", kind="rest")], ir.Block([forward, *fields]))
+                return _body([ir.Parameter("args", kind="rest")], [forward, *fields])
             inner = self.fresh()
             parameters, prologue = inner.parameters(node)
             statements = parts_of(node.child_by_field_name("body"))
@@ -259,9 +268,13 @@ class _Statements(Expressions):
                 *fields,
                 inner.statements(statements[after:]),
             ]
-            return ir.Body(parameters, ir.Block(code))
+            return _body(parameters, code)
 
-        return ir.FunctionOf("constructor", *lines_of(node), lower, uses_this=True)
+        return ir.FunctionOf("constructor", *lines_of(node), ir.Lazily(lower), uses_this=True)
+
+
+def _body(parameters: list[ir.Parameter], steps: list[ir.Node]) -> ir.Body:
+    return ir.Body(parameters, ir.Lazily(lambda: ir.Block(steps)))
 
 
 def _types_only(node: Node) -> bool:

@@ -8,8 +8,16 @@ from tree_sitter import Node
 
 from stocktake.analyzers.evaluation import ir
 from stocktake.analyzers.languages.grammars import text
-from stocktake.analyzers.languages.lowering import Lowering, condition_text, negated, number, unescaped
-from stocktake.analyzers.languages.nodes import field_text, first_part, line_of, lines_of, parts_of
+from stocktake.analyzers.languages.lowering import (
+    Lowering,
+    condition_text,
+    line_of,
+    lines_of,
+    negated,
+    number,
+    unescaped,
+)
+from stocktake.analyzers.languages.nodes import field_text, first_part, parts_of
 
 THIS = ir.Name("this")
 _LOGIC = {"&&": "and", "||": "or", "??": "??"}
@@ -22,6 +30,7 @@ def string_value(node: Node | None) -> str:
 
 class Expressions(Lowering, ABC):
     yields = False
+    _patterns = 0
 
     on_parenthesized_expression = on_await_expression = on_as_expression = Lowering.inner
     on_satisfies_expression = on_non_null_expression = on_instantiation_expression = Lowering.inner
@@ -207,7 +216,8 @@ class Expressions(Lowering, ABC):
             return self.destructure(left, ir.Logic("??", value, self.field(pattern, "right"), ""), declare)
         if pattern.type not in ("object_pattern", "array_pattern"):
             return ir.Assign(self.lower(pattern), value, declare)
-        whole = ir.Name(f"%{pattern.start_byte}")
+        self._patterns += 1
+        whole = ir.Name(f"%{self._patterns}")
         pieces = (
             self._members(pattern, whole) if pattern.type == "object_pattern" else _elements(pattern, whole)
         )
@@ -234,21 +244,22 @@ class Expressions(Lowering, ABC):
             # Compilers turn an async function into a generator, and hand that to a helper.
             inner.yields = any(child.type == "*" for child in node.children) and not _is_compiled_async(node)
             parameters, prologue = inner.parameters(node)
-            code = inner.lower(body)
-            if isinstance(code, ir.Block) and body is not None and body.type == "statement_block":
-                code.scoped = False
-            else:
-                code = ir.Jump("return", code)
-            return ir.Body(
-                parameters, ir.Block([*prologue, code]) if prologue else code, generator=inner.yields
-            )
+            return ir.Body(parameters, ir.Lazily(lambda: inner.code(prologue, body)), generator=inner.yields)
 
         uses_this = node.type != "arrow_function" and body is not None and bool(_USES_THIS(body.text or b""))
         return ir.FunctionOf(
-            text(name) if name else "", line_of(name or node), lines_of(node)[1], lower, uses_this
+            text(name) if name else "", line_of(name or node), lines_of(node)[1], ir.Lazily(lower), uses_this
         )
 
     on_arrow_function = on_generator_function = on_function_expression
+
+    def code(self, prologue: list[ir.Node], body: Node | None) -> ir.Node:
+        code = self.lower(body)
+        if isinstance(code, ir.Block) and body is not None and body.type == "statement_block":
+            code.scoped = False
+        else:
+            code = ir.Jump("return", code)
+        return ir.Block([*prologue, code]) if prologue else code
 
     def parameters(self, function: Node) -> tuple[list[ir.Parameter], list[ir.Node]]:
         """The parameters, and the statements that take apart those which are patterns."""

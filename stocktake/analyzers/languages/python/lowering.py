@@ -7,16 +7,24 @@ from tree_sitter import Node
 from stocktake.analyzers.evaluation import ir
 from stocktake.analyzers.evaluation.values import PROBABLY
 from stocktake.analyzers.languages.grammars import parse, text
-from stocktake.analyzers.languages.lowering import Case, Lowering, any_holds, chain, condition_text
-from stocktake.analyzers.languages.nodes import field_text, first_part, line_of, lines_of, parts_of
+from stocktake.analyzers.languages.lowering import (
+    Case,
+    Lowering,
+    any_holds,
+    chain,
+    condition_text,
+    line_of,
+    lines_of,
+)
+from stocktake.analyzers.languages.nodes import field_text, first_part, parts_of
 from stocktake.analyzers.languages.python.lowering_expressions import Expressions
 
 _IMPORT_ERROR = re.compile(r"ImportError|ModuleNotFoundError").search
 _SUBJECT = ir.Name("%subject")
 
 
-def lower_module(source: bytes) -> ir.Node:
-    return _Statements().on_block(parse("python", source).root_node)
+def lower_module(grammar: str, source: bytes) -> ir.Node:
+    return _Statements().on_block(parse(grammar, source).root_node)
 
 
 class _Statements(Expressions):
@@ -199,10 +207,13 @@ class _Statements(Expressions):
             parameters = self.parameters(node)
             inner = _Statements(parameters[0].name if parameters and _is_method(node) else self.receiver)
             body = node.child_by_field_name("body")
-            return ir.Body(parameters, inner.lower(body), self._docstring(body), inner.yields)
+            code = ir.Lazily(lambda: inner.lower(body))
+            if body is not None and b"yield" in (body.text or b""):
+                code.get()  # to learn whether it is a generator
+            return ir.Body(parameters, code, self._docstring(body), inner.yields)
 
         name = node.child_by_field_name("name") or node
-        function = ir.FunctionOf(text(name), line_of(name), lines_of(node)[1], lower)
+        function = ir.FunctionOf(text(name), line_of(name), lines_of(node)[1], ir.Lazily(lower))
         function.asynchronous = node.children[0].type == "async"
         return self.bind(ir.Name(function.name), function)
 

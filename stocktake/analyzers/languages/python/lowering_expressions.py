@@ -7,8 +7,15 @@ from tree_sitter import Node
 
 from stocktake.analyzers.evaluation import ir
 from stocktake.analyzers.languages.grammars import parse, text
-from stocktake.analyzers.languages.lowering import Lowering, condition_text, negated, number
-from stocktake.analyzers.languages.nodes import field_text, first_part, line_of, lines_of, parts_of
+from stocktake.analyzers.languages.lowering import (
+    Lowering,
+    condition_text,
+    line_of,
+    lines_of,
+    negated,
+    number,
+)
+from stocktake.analyzers.languages.nodes import field_text, first_part, parts_of
 
 _ESCAPE = re.compile(r"\\(?:[\n\\'\"abfnrtv]|[0-7]{1,3}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})")
 _COMPARISONS = {"is": "==", "is not": "!=", "not in": "!in"}
@@ -142,8 +149,8 @@ class Expressions(Lowering):
                 code = ir.For(self.field(clause, "left"), self.field(clause, "right"), code)
             else:
                 code = ir.If(self.inner(clause), code, ir.NOTHING, condition_text(first_part(clause)))
-        body = ir.Body([], code, generator=True)
-        result = ir.Call(ir.FunctionOf("", *lines_of(node), lambda: body, inline=True), [], 0)
+        body = ir.Body([], ir.Lazily(lambda: code), generator=True)
+        result = ir.Call(ir.FunctionOf("", *lines_of(node), ir.Lazily(lambda: body), inline=True), [], 0)
         collector = {"set_comprehension": "set", "dictionary_comprehension": "dict"}.get(node.type)
         return ir.helper(collector, result) if collector else result
 
@@ -193,9 +200,11 @@ class Expressions(Lowering):
 
     def on_lambda(self, node: Node) -> ir.Node:
         def lower() -> ir.Body:
-            return ir.Body(self.parameters(node), ir.Jump("return", self.field(node, "body")))
+            return ir.Body(
+                self.parameters(node), ir.Lazily(lambda: ir.Jump("return", self.field(node, "body")))
+            )
 
-        return ir.FunctionOf("<lambda>", *lines_of(node), lower)
+        return ir.FunctionOf("<lambda>", *lines_of(node), ir.Lazily(lower))
 
     def parameters(self, function: Node) -> list[ir.Parameter]:
         result: list[ir.Parameter] = []

@@ -41,7 +41,7 @@ _KINDS: dict[str, Kind] = {
 def _inferred_schema(machine: Machine, handler: Value) -> Value:
     """From the struct that a typed handler takes, which is what reflection would find."""
     for function in functions_in(handler):
-        parameters = function.node.body.parameters["__class__" in function.scope.fields :]
+        parameters = function.node.body.get().parameters["__class__" in function.scope.fields :]
         kinds = [
             pointed_at(machine.run_in(function.scope, p.annotation)) for p in parameters[-1:] if p.annotation
         ]
@@ -52,13 +52,7 @@ def _inferred_schema(machine: Machine, handler: Value) -> Value:
 
 def _only_tagged_are_required(machine: Machine) -> bool:
     """A setting of `invopop/jsonschema`'s reflector."""
-    project = machine.project
-    users = (
-        path
-        for path, facts in project.facts.items()
-        if any("invopop" in item.module for item in facts.imports)
-    )
-    return any(b"RequiredFromJSONSchemaTags" in (project.source(path) or b"") for path in users)
+    return machine.view.is_used_with("invopop", "RequiredFromJSONSchemaTags")
 
 
 def _add(kind: Kind, machine: Machine, server: Value, record: Value, handler: Value = None) -> None:
@@ -96,7 +90,7 @@ def _register_by_name(
 
 def _argument_of(machine: Machine, handler: Value) -> Value:
     function = next(functions_in(handler), None)
-    annotation = function and function.node.body.parameters[-1].annotation
+    annotation = function and function.node.body.get().parameters[-1].annotation
     return machine.run_in(function.scope, annotation) if function and annotation else None
 
 

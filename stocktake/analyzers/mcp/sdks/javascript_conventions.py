@@ -30,12 +30,11 @@ _NEST = "@rekog/mcp-nest"
 
 def register_by_convention(machine: Machine) -> None:
     _file_routes(machine)
-    project, server = machine.project, Server(None)
-    for path, facts in project.facts.items():
-        modules = {item.module for item in facts.imports} if project.roles[path] is Role.SOURCE else set()
-        if _NEST in modules:
-            machine.dialect.load(machine, path)
-        if "mcp-framework" in modules and "/tools/" in f"/{path}":
+    for path in machine.view.importers(_NEST):
+        machine.dialect.load(machine, path)
+    server = Server(None)
+    for path in machine.view.importers("mcp-framework"):
+        if "/tools/" in f"/{path}":
             _register_class(machine, server, member(machine, machine.dialect.load(machine, path), "default"))
 
 
@@ -66,14 +65,14 @@ for _kind in KINDS:
 
 def _file_routes(machine: Machine) -> None:
     """xmcp: each file in a folder of tools, prompts or resources is one, by its exports."""
-    for manifest in machine.project.manifests:
+    for manifest in machine.view.manifests():
         if (
             any(need.name == "xmcp" for need in manifest.dependencies)
-            and machine.project.roles.get(manifest.path) is Role.OTHER
+            and machine.view.role(manifest.path) is Role.OTHER
         ):
             root, server = posixpath.dirname(manifest.path), Server(manifest.name)
             config = posixpath.join(root, "xmcp.config.ts")
-            exports = machine.dialect.load(machine, config) if config in machine.project.tree else None
+            exports = machine.dialect.load(machine, config) if machine.view.is_listed(config) else None
             for kind in KINDS:
                 folder = member(
                     machine, member(machine, member(machine, exports, "default"), "paths"), kind + "s"
@@ -83,31 +82,28 @@ def _file_routes(machine: Machine) -> None:
                         machine,
                         server,
                         kind,
-                        machine.project.tree.join(
-                            root, folder if isinstance(folder, str) else f"src/{kind}s"
-                        ),
+                        machine.view.join(root, folder if isinstance(folder, str) else f"src/{kind}s"),
                     )
 
 
 def _register_folder(machine: Machine, server: Server, kind: Kind, folder: str) -> None:
-    for path in machine.project.facts:
-        if path.startswith(folder + "/") and machine.project.roles[path] is Role.SOURCE:
-            exports = machine.dialect.load(machine, path)
-            route = posixpath.splitext(path.removeprefix(folder + "/"))[0]
-            offer = read_offer(machine, kind, member(machine, exports, "metadata"))
-            offer.handler, offer.declared = (
-                member(machine, exports, "default"),
-                offer.declared or Site(path, 1),
+    for path in machine.view.sources_below(folder):
+        exports = machine.dialect.load(machine, path)
+        route = posixpath.splitext(path.removeprefix(folder + "/"))[0]
+        offer = read_offer(machine, kind, member(machine, exports, "metadata"))
+        offer.handler, offer.declared = (
+            member(machine, exports, "default"),
+            offer.declared or Site(path, 1),
+        )
+        offer.schema = json_schema(machine, member(machine, exports, "schema"))
+        if kind == "resource":
+            offer.name = (
+                re.sub(r"^\((.*?)\)/", r"\1://", route)
+                .replace("[", "{")
+                .replace("]", "}")
+                .removesuffix("/index")
             )
-            offer.schema = json_schema(machine, member(machine, exports, "schema"))
-            if kind == "resource":
-                offer.name = (
-                    re.sub(r"^\((.*?)\)/", r"\1://", route)
-                    .replace("[", "{")
-                    .replace("]", "}")
-                    .removesuffix("/index")
-                )
-            elif member(machine, exports, "metadata") is None:
-                offer.name, offer.description = posixpath.basename(route), "No description provided"
-            if offer.handler is not None:
-                register(machine, server, offer)
+        elif member(machine, exports, "metadata") is None:
+            offer.name, offer.description = posixpath.basename(route), "No description provided"
+        if offer.handler is not None:
+            register(machine, server, offer)

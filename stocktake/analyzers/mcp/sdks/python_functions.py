@@ -57,7 +57,7 @@ def _fastmcp_major(machine: Machine) -> int:
 
     wanted = (
         need
-        for manifest in machine.project.manifests
+        for manifest in machine.view.manifests()
         for need in manifest.dependencies
         if need.name == "fastmcp"
     )

@@ -2,13 +2,11 @@
 
 import posixpath
 import re
-from collections import defaultdict
 
 from stocktake.analyzers.evaluation.dialect import Dialect, Library, Source
 from stocktake.analyzers.evaluation.machine import Machine
 from stocktake.analyzers.evaluation.values import MISSING, Object, Scope, Store, Value
 from stocktake.analyzers.languages.go.library import builtins, standard, types
-from stocktake.analyzers.languages.go.lowering import lower_file
 from stocktake.analyzers.roles import Role
 
 _IMPORTS = Library()
@@ -20,45 +18,30 @@ class Go(Dialect):
 
     def __init__(self, sdks: Library) -> None:
         super().__init__(Library(_IMPORTS, builtins.LIBRARY, standard.LIBRARY, types.LIBRARY, sdks))
-        self._folders: dict[str, list[str]] = defaultdict(list)
 
     def load(self, machine: Machine, path: str) -> Value:
         if path not in self.loaded:
             package = Scope(None, Source(path, self))
-            paths = self._files_in(machine, posixpath.dirname(path)) or [path]
+            paths = _files_in(machine, posixpath.dirname(path)) or [path]
             self.loaded.update(dict.fromkeys([path, *paths], package))
-            sources = {each: machine.project.source(each) or b"" for each in paths}
-            machine.spend(sum(map(len, sources.values())) // 200)
             files = [
-                (Scope(package, Source(each, self)), lower_file(source)) for each, source in sources.items()
+                (Scope(package, Source(each, self)), code.get())
+                for each in paths
+                if (code := machine.view.code(each))
             ]
-            package.fields["%name"] = files[0][1].package
+            package.fields["%name"] = files[0][1].package if files else ""
             for stage in ("imports", "declarations", "methods", "initialisers"):
                 for scope, file in files:
                     machine.run_module(scope, getattr(file, stage))
         return self.loaded[path]
 
-    def _files_in(self, machine: Machine, folder: str) -> list[str]:
-        tree = machine.project.tree
-        if folder not in self._folders and (not self._folders or folder.startswith("..")):
-            for path in tree.outside if folder.startswith("..") else tree.files:
-                if path.endswith(".go") and not path.endswith("_test.go"):
-                    self._folders[posixpath.dirname(path)].append(path)
-        return list(dict.fromkeys(self._folders[folder]))
-
     def start(self, machine: Machine, target: str) -> Value:
         return self.load(machine, target).fields.pop("main", None)
 
     def import_module(self, machine: Machine, importer: str, module: str) -> Value:
-        folder = machine.project.resolve_module(importer, module)
-        files = (
-            self._files_in(
-                machine, folder.rstrip("/").removeprefix(".") if folder == "./" else folder.rstrip("/")
-            )
-            if folder
-            else []
-        )
-        if files and machine.project.roles.get(files[0]) is not Role.VENDORED:
+        folder = machine.view.resolve_module(importer, module)
+        files = _files_in(machine, "" if folder == "./" else folder.rstrip("/")) if folder else []
+        if files and machine.view.role(files[0]) is not Role.VENDORED:
             return self.load(machine, files[0])
         # Without its host, a path has no dot to confuse with a member's.
         return self.library.get(re.sub(r"^[^/]*\.[^/]*/|[./]v\d+$", "", module).replace(".", "-"))
@@ -71,6 +54,11 @@ class Go(Dialect):
 
     def missing_key(self, owner: Store) -> Value:
         return None
+
+
+def _files_in(machine: Machine, folder: str) -> list[str]:
+    names = machine.view.files_in(folder, ".go")
+    return [posixpath.join(folder, name) for name in names if not name.endswith("_test.go")]
 
 
 @_IMPORTS.function("builtin.%import")

@@ -22,7 +22,6 @@ from stocktake.analyzers.evaluation.values import (
 )
 from stocktake.analyzers.languages.grammars import grammar_of
 from stocktake.analyzers.languages.javascript.library import builtins, methods, node, zod
-from stocktake.analyzers.languages.javascript.lowering import lower_module
 from stocktake.analyzers.roles import Role
 
 _MODULES = Library()
@@ -55,17 +54,12 @@ class JavaScript(Dialect):
         machine.import_again(path)
         if path not in self.loaded:
             module = self.loaded[path] = Object({"exports": Object()})
-            grammar, source = grammar_of(path), machine.project.source(path)
-            if source is None:
-                module.fields["exports"] = UNKNOWN
-            elif grammar is None:
-                text = source.decode(errors="replace")
-                module.fields["exports"] = (
-                    parse_data(machine, text, "JSON") if path.endswith(".json") else text
-                )
+            if grammar_of(path) is None:
+                module.fields["exports"] = _data(machine, path)
+            elif code := machine.view.code(path):
+                machine.run_module(self._new_scope(path, module), code.get())
             else:
-                machine.spend(len(source) // 200)
-                machine.run_module(self._new_scope(path, module), lower_module(grammar, source))
+                module.fields["exports"] = UNKNOWN
         return self.loaded[path].fields["exports"]
 
     def _new_scope(self, path: str, module: Object) -> Scope:
@@ -80,12 +74,11 @@ class JavaScript(Dialect):
         return scope
 
     def import_module(self, machine: Machine, importer: str, module: str) -> Value:
-        project = machine.project
         if module.startswith(("/", "file://")):
             target = in_tree(machine, module) or ""
             module = "./" + posixpath.relpath(absolute(target), posixpath.dirname(absolute(importer)))
-        path = project.resolve_module(importer, module)
-        if path is not None and project.roles.get(path) is not Role.VENDORED:
+        path = machine.view.resolve_module(importer, module)
+        if path is not None and machine.view.role(path) is not Role.VENDORED:
             return self.load(machine, path)
         if module.startswith("."):
             return UNKNOWN if path is None else _Vendored()
@@ -105,6 +98,13 @@ class JavaScript(Dialect):
         if "%statics" in cls.fields:
             call(machine, Bound(cls.fields.pop("%statics"), cls), [])
         call(machine, self.builtin("%bundled_class"), [cls])
+
+
+def _data(machine: Machine, path: str) -> Value:
+    text = machine.view.text(path)
+    if text is None:
+        return UNKNOWN
+    return parse_data(machine, text, "JSON") if path.endswith(".json") else text
 
 
 @_MODULES.function("global.require")

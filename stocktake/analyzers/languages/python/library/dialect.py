@@ -32,7 +32,6 @@ from stocktake.analyzers.languages.python.library import (
     reflection,
     standard,
 )
-from stocktake.analyzers.languages.python.lowering import lower_module
 from stocktake.analyzers.roles import Role
 
 _IMPORTS = Library()
@@ -56,20 +55,18 @@ class Python(Dialect):
             parent = posixpath.join(posixpath.dirname(folder), "__init__.py") if folder else path
         else:
             parent = posixpath.join(folder, "__init__.py")
-        if parent != path and parent in machine.project.tree:
+        if parent != path and machine.view.is_listed(parent):
             self.load(machine, parent)
         if path not in self.loaded:
             scope = self.loaded[path] = self._new_module(machine, path)
-            source = machine.project.source(path) if name else None
-            if source is not None:
-                machine.spend(len(source) // 200)
-                machine.run_module(scope, lower_module(source))
+            if name and (code := machine.view.code(path)):
+                machine.run_module(scope, code.get())
         return self.loaded[path]
 
     def _new_module(self, machine: Machine, path: str) -> Scope:
         scope = Scope(None, Source(path, self))
         is_package = posixpath.basename(path) in ("__init__.py", "")
-        name = machine.project.modules("python").dotted_name(path + "__init__.py" * path.endswith("/"))
+        name = machine.view.python_name(path + "__init__.py" * path.endswith("/"))
         scope.fields.update(
             __name__=name,
             __file__=absolute(path),
@@ -80,16 +77,15 @@ class Python(Dialect):
         return scope
 
     def import_module(self, machine: Machine, importer: str, module: str) -> Value:
-        project = machine.project
-        path = project.resolve_module(importer, module)
+        path = machine.view.resolve_module(importer, module)
         if path is None:
             return UNKNOWN if module.startswith(".") else self.library.models.get(module) or Foreign(module)
         return self._open(machine, path)
 
     def _open(self, machine: Machine, path: str) -> Value:
         """A private copy of a library is taken for that library."""
-        name = machine.project.modules("python").dotted_name(path).split(".")
-        if machine.project.roles.get(path) is Role.VENDORED:
+        name = machine.view.python_name(path).split(".")
+        if machine.view.role(path) is Role.VENDORED:
             start = next((at for at, part in enumerate(name) if part in ("mcp", "fastmcp", "pydantic")), 0)
             return self.library.get(".".join(name[start:]))
         return self.load(machine, path)
@@ -125,7 +121,7 @@ class Python(Dialect):
         if name == "__dict__":
             return Table(module.fields)
         if "__path__" in module.fields:
-            path = machine.project.resolve_module(
+            path = machine.view.resolve_module(
                 module.source.path + "__init__.py" * module.source.path.endswith("/"), "." + name
             )
             if path is not None:

@@ -53,7 +53,7 @@ def function_member(machine: Machine, owner: Value, name: str) -> Value:
     if name in ("__name__", "__qualname__"):
         return owner.node.name
     if name == "__doc__":
-        return owner.node.body.doc
+        return owner.node.body.get().doc
     if name == "__module__":
         return module_name(owner.scope)
     if name == "__dict__":
@@ -61,7 +61,7 @@ def function_member(machine: Machine, owner: Value, name: str) -> Value:
     if name == "__annotations__":
         hints = {
             p.name: machine.run_in(owner.scope, p.annotation)
-            for p in owner.node.body.parameters
+            for p in owner.node.body.get().parameters
             if p.annotation
         }
         return owner.fields.setdefault(name, Table(hints))
@@ -148,7 +148,7 @@ def _signature(machine: Machine, function: Value, **settings: Value) -> Value:
         return _signature(machine, access.attribute(machine, function, "__call__"))
     hints = access.attribute(machine, function, "__annotations__")
     parameters = Sequence()
-    for parameter in function.node.body.parameters:
+    for parameter in function.node.body.get().parameters:
         default = default_of(machine, function, parameter)
         annotation = access.index(machine, hints, parameter.name, _EMPTY)
         details = _KINDS[parameter.kind], _EMPTY if default is MISSING else default, annotation
@@ -329,7 +329,7 @@ LIBRARY.add(
 @LIBRARY.function("importlib.util.module_from_spec")
 def _module_from_spec(machine: Machine, spec: Value) -> Value:
     path = in_tree(machine, spec.args[1]) if type(spec) is Foreign and len(spec.args) > 1 else None
-    if path is None or path not in machine.project.tree or posixpath.splitext(path)[1] != ".py":
+    if path is None or not machine.view.is_listed(path) or posixpath.splitext(path)[1] != ".py":
         machine.blind_imports += 1
         return UNKNOWN
     return machine.dialect.load(machine, path)

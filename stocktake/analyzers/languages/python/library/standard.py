@@ -80,7 +80,7 @@ def _default_dict(machine: Machine, factory: Value) -> Value:
 def _cache(machine: Machine, function: Value = None, **options: Value) -> Value:
     if type(function) is not Function:
         return Native(_cache)
-    if function.node.body.parameters:
+    if function.node.body.get().parameters:
         return function
     # A cached function without parameters is a singleton, which tools may be registered on.
     kept: list[Value] = []
