@@ -9,22 +9,14 @@ import argparse
 import json
 import os
 import statistics
-import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parents[1]
+import made_up
+from harness import BARE_PYTHON, CHECKOUT, STOCKTAKE, Failed, commit, measure, scratch
+from made_up import FAILURE, SOURCE
+
 LIMIT = 4
-BASELINE = ["-c", "import json"]
-ENTRY = ["-c", "from stocktake.__main__ import main; main()", "hook"]  # what the installed script does
-SOURCE = "".join(f"def step_{number}(value):\n    return value + {number}\n\n\n" for number in range(300))
-FAILURE = (
-    "Exit code 1\n"
-    + "tests/test_cart.py:12: in test_total\n    assert total([1, 2]) == 4\n" * 60
-    + "E   assert 3 == 4\nFAILED tests/test_cart.py::test_total - assert 3 == 4\n1 failed, 20 passed in 0.31s"
-)
 
 
 def bash(command: str, **fields: object) -> dict[str, object]:
@@ -32,8 +24,11 @@ def bash(command: str, **fields: object) -> dict[str, object]:
 
 
 def edit(number: int) -> dict[str, object]:
-    given = {"file_path": "cart.py", "old_string": "value + 1", "new_string": f"value + {number}"}
-    return {"tool_name": "Edit", "tool_input": given, "tool_response": {"originalFile": SOURCE}}
+    return {
+        "tool_name": "Edit",
+        "tool_input": made_up.edit(number),
+        "tool_response": {"originalFile": SOURCE},
+    }
 
 
 def cases(number: int) -> dict[str, tuple[str, dict[str, object]]]:
@@ -56,31 +51,17 @@ def payload(root: Path, event: str, fields: dict[str, object]) -> dict[str, obje
     return {"session_id": "one", "cwd": str(root), "hook_event_name": event, "tool_use_id": call, **fields}
 
 
-def seconds(root: Path, arguments: list[str], given: object = None) -> float:
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("CLAUDE")}
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    start = time.perf_counter()
-    ran = subprocess.run(
-        [sys.executable, *arguments],
-        input=json.dumps(given).encode(),
-        capture_output=True,
-        cwd=root,
-        env=environment | {"PYTHONPATH": str(CHECKOUT)},
-        check=True,
-    )
-    if ran.stderr:
-        sys.exit(f"A hook failed, so its time means nothing: {ran.stderr.decode()}")
-    return time.perf_counter() - start
-
-
-def ratios(root: Path, runs: int) -> dict[str, float]:
+def ratios(root: Path, environment: dict[str, str], runs: int) -> dict[str, float]:
     """Each run is paired with a baseline just before it, so that load on the machine cancels out."""
     found: dict[str, list[float]] = {}
     for number in range(runs):
         for name, (event, fields) in cases(number).items():
-            baseline = seconds(root, BASELINE)
-            hook = seconds(root, [*ENTRY, event], payload(root, event, fields))
-            found.setdefault(name, []).append(hook / baseline)
+            baseline = measure(BARE_PYTHON, root, environment)
+            given = json.dumps(payload(root, event, fields))
+            hook = measure([*STOCKTAKE, "hook", event], root, environment, given=given)
+            if hook.errors:  # a hook always exits 0
+                raise Failed(hook.errors)
+            found.setdefault(name, []).append(hook.seconds / baseline.seconds)
     return {name: statistics.median(each) for name, each in found.items()}
 
 
@@ -99,15 +80,14 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=11)
     parser.add_argument("--calls", type=int, default=2000, help="tool calls in the long session")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder).resolve()
-        subprocess.run(["git", "init", "-q", root], check=True)
-        (root / "cart.py").write_text(SOURCE)
-        (root / "session-context").mkdir()
-        (root / "session-context/CLAUDE-soul-purpose.md").write_text("# Soul Purpose\n\nSell things\n")
-        new = ratios(root, options.runs)
+    with scratch() as (folder, environment):
+        root = folder / "shop"
+        made_up.write(root / "cart.py", SOURCE)
+        made_up.write(root / "session-context/CLAUDE-soul-purpose.md", "# Soul Purpose\n\nSell things\n")
+        commit(root)
+        new = ratios(root, environment, options.runs)
         lengthen(root, options.calls)
-        long = ratios(root, options.runs)
+        long = ratios(root, environment, options.runs)
     print(f"{'Times the baseline':50}{'new':>6}{f'after {options.calls:,} calls':>20}")
     for name, (event, _) in cases(0).items():
         print(f"{event:20}{name:30}{new[name]:6.1f}{long[name]:20.1f}")

@@ -8,41 +8,16 @@ The peer gets an emptied environment and a scratch home folder; run this where t
 
 import argparse
 import os
-import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
+
+from harness import Cost, measure, repository
 
 _ADDED = {".py": "\n\ndef added_for_timing():\n    return 1\n"}
 _ADDED_ELSEWHERE = "\nexport function addedForTiming() { return 1; }\n"
 _PEER_SETTINGS = {"DO_NOT_TRACK": "1", "CODEGRAPH_NO_DAEMON": "1", "CODEGRAPH_NO_DOWNLOAD": "1"}
 _REPEATS_UNCHANGED = 5
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float  # of the largest process
-
-
-def measure(command: list[str], folder: Path, environment: dict[str, str]) -> Cost:
-    started = time.perf_counter()
-    quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
-    process = subprocess.Popen(command, cwd=folder, env=environment, **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(command)} failed")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
-
-
-def repository(source: Path, target: Path) -> Path:
-    shutil.copytree(source, target, ignore=shutil.ignore_patterns(".git"))
-    identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid"]
-    for arguments in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "Import"]):
-        subprocess.run(["git", *arguments], cwd=target, check=True)
-    return target
 
 
 def three_runs(
