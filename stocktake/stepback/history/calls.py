@@ -57,7 +57,7 @@ class Call:
         self.id, self.tool, self.given, self.folder, self.root = id, tool, given, folder, root
         self.output = ""
         self.failed: bool | None = False  # None where the exit status was not kept
-        self.original: str | None = None  # the file before an edit
+        self.original = ""  # the file before an edit
         self.said = ""
 
     def text(self, name: str) -> str:
@@ -113,7 +113,7 @@ def _edits(call: Call) -> Iterator[Edit]:
     path = relative(call.text("file_path") or call.text("notebook_path"), call.root)
     if not path or "/.claude/" in path or path.startswith("session-context/"):
         return
-    original = call.original or ""
+    original = call.original
     parts = call.given.get("edits")
     if call.tool in ("Write", "NotebookEdit"):
         edits = [edit_between(path, original, call.text("content") or call.text("new_source"), 1)]

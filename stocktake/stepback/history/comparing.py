@@ -12,13 +12,11 @@ def same_kind(earlier: Run, later: Run) -> bool:
     """`npm test` and `npx jest` are; so are `go build` and `go test` while the code does not compile."""
     if earlier.tool == later.tool or (earlier.runner == later.runner and later.runner not in _COMMON_OUTPUT):
         return True
+    if not earlier.unbuilt:
+        return False
     program = later.tool.partition(" ")[0]
     compiled = program in ("go", "cargo", "mvn", "gradle") and earlier.tool.startswith(f"{program} ")
-    return (
-        compiled
-        and earlier.unbuilt
-        and not (earlier.tool.endswith("test") and later.passed and "build" in later.tool)
-    )
+    return compiled and not (earlier.tool.endswith("test") and later.passed and "build" in later.tool)
 
 
 def scope(run: Run) -> tuple[tuple[str, ...], ...]:
@@ -73,9 +71,11 @@ def same_failure(first: Run, second: Run) -> bool:
     return first.count == second.count or None in (first.count, second.count)
 
 
-def names_file(run: Run, path: str) -> bool:
-    name = path.rpartition("/")[2]
-    return bool(name) and (name in run.headline or any(frame[0].endswith(name) for frame in run.frames))
+def files_named(run: Run, paths: set[str]) -> set[str]:
+    """Those of the paths that a failure's error or stack names."""
+    stack = "".join([f"{frame[0]}\n" for frame in run.frames])
+    names = ((path, path.rpartition("/")[2]) for path in paths)
+    return {path for path, name in names if name and (name in run.headline or f"{name}\n" in stack)}
 
 
 def _test_names(run: Run) -> set[str]:

@@ -7,14 +7,12 @@ from operator import ne
 
 from stocktake.stepback.history.events import TEXT_LIMIT, Edit, clip
 
-_LOGGING = (
-    r"(?:print|pprint|console\.\w+|(?:self\.|this\.)?_?(?:log|logger|logging|slog|LOG|LOGGER)\.\w+|t\.Logf?"
-    r"|fmt\.(?:Print\w*|Fprint\w*(?=\(os\.Std))|e?println!|dbg!|System\.(?:out|err)\.print\w*|debug"
-    r"|(?:sys|process)\.stderr\.write|traceback\.print_exc|breakpoint)\("
-)
-_INERT = (
-    r"""(?:#(?![\[!]|include|define)|//|import (?:logging|sys|traceback)$|"(?:fmt|os|log)"$|logger = |$)"""
-)
+_NO_CODE = re.compile(
+    r"(?P<logging>(?:print|pprint|console\.\w+|(?:self\.|this\.)?_?(?:log|logger|logging|slog|LOG|LOGGER)\.\w+"
+    r"|t\.Logf?|fmt\.(?:Print\w*|Fprint\w*(?=\(os\.Std))|e?println!|dbg!|System\.(?:out|err)\.print\w*|debug"
+    r"|(?:sys|process)\.stderr\.write|traceback\.print_exc|breakpoint)\()"
+    r"""|#(?![\[!]|include|define)|//|import (?:logging|sys|traceback)$|"(?:fmt|os|log)"$|logger = |$"""
+).match
 _TEST_NAME = r"""\n[ \t]*+(?:(?:\w+ )?(?:def|func|fn|void) (\w+)\(|(?:it|test)\(\s*['"`]([^'"`\n]+))"""
 _PROSE = (".md", ".rst")
 
@@ -32,8 +30,8 @@ def edit_between(path: str, old: str, new: str, line: int = 0) -> Edit:
         added=clip("\n".join(added), TEXT_LIMIT),
         incidental=path.endswith(_PROSE) or _only_logging(removed, added),
     )
-    if "test" in path.lower() or "spec" in path:
-        edit.new_tests = tuple(sorted(_test_names(added) - _test_names(removed))[:20])
+    if ("test" in path.lower() or "spec" in path) and (tests := _test_names(added)):
+        edit.new_tests = tuple(sorted(tests - _test_names(removed))[:20])
     return edit
 
 
@@ -49,9 +47,10 @@ def _code(lines: list[str]) -> Iterator[str]:
     depth = 0  # of brackets, inside a call that logs
     for line in lines:
         text = line.strip()
-        if depth > 0 or re.match(_LOGGING, text):
+        no_code = _NO_CODE(text)
+        if depth > 0 or (no_code and no_code["logging"]):
             depth = max(0, depth + text.count("(") - text.count(")"))
-        elif not re.match(_INERT, text):
+        elif not no_code:
             yield line
 
 

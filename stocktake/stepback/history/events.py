@@ -4,9 +4,6 @@ They are plain classes, stored as their own attributes: importing msgspec or dat
 more than all its work.
 """
 
-import os
-import re
-
 LINE_LIMIT = 240
 TEXT_LIMIT = 600
 # Where a number of failures comes from: the runner's own sum, our count of its list, or of a part of that.
@@ -96,10 +93,11 @@ def clip(text: str, limit: int = LINE_LIMIT) -> str:
 
 
 def sentences(text: str) -> list[str]:
-    return [part.strip() for part in re.split(r"(?<=[.!?])\s+|\n+", text) if part.strip()]
+    lines = text.replace(". ", ".\n").replace("! ", "!\n").replace("? ", "?\n").split("\n")
+    return list(filter(None, map(str.strip, lines)))
 
 
 def relative(path: str, root: str) -> str:
     """With `/`, and from the root if it lies inside. A transcript may come from another system."""
     path = path.replace("\\", "/").removeprefix("./")
-    return path.removeprefix(root.replace(os.sep, "/").replace("\\", "/").rstrip("/") + "/") if root else path
+    return path.removeprefix(root.replace("\\", "/").rstrip("/") + "/") if root else path

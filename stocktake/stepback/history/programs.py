@@ -178,8 +178,5 @@ def _tool(program: str, plain: list[str]) -> tuple[str, list[str]]:
         return clip(f"{'npm' if program in ('pnpm', 'yarn') else program} {verb}".strip()), plain[1:]
     if program in ("ruff", "biome") and plain[:1] == ["format"]:
         return f"{program} format", plain[1:]
-    return clip(program), plain[1:] if plain[:1] in (
-        ["run"],
-        ["check"],
-        ["test"],
-    ) and program != "pytest" else plain
+    has_verb = program != "pytest" and plain[:1] in (["run"], ["check"], ["test"])
+    return clip(program), plain[has_verb:]

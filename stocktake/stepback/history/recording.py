@@ -68,7 +68,7 @@ def _withhold(top: str, call: Call, edits: list[Edit]) -> None:
     shared = records(run(top, *listing, *inside)) if inside else []
     # One command can carry text to several files, of which only the last is known here.
     several = call.tool == "Bash" and _names_ignored(top, call.text("command"))
-    lines = {line.strip() for line in (call.original or "").split("\n")} - {""}
+    lines = {line.strip() for line in call.original.split("\n")} - {""}
     replaced = {line.strip() for edit in edits for line in edit.removed.split("\n")}
     whole = call.tool != "Bash" and lines <= replaced
     for edit in edits:

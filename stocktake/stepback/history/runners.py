@@ -6,6 +6,7 @@ class Runner:
 
     `errors` are tried in order, and the first that matches at all is used. Their groups, and those of
     `tests`, are joined. `counts` holds the number of failures, in groups that are added up.
+    A pattern that would be slow to fail begins by looking ahead for something that few lines have.
     """
 
     def __init__(
@@ -27,9 +28,9 @@ class Runner:
 _EXCEPTION = (
     r"((?:[a-z_][\w.]*\.)?(?:[A-Z]\w*)?(?:Error|Exception|Exit|Timeout|Exist)\b(?: \[\w+\])?(?::.*|$))"
 )
-_TYPESCRIPT = r"(?:\S+ ){0,2}?(\S+?)(?:\(\d+,\d+\):|:\d+:\d+ -) error (TS\d+: .*)|error (TS\d+: .*)"
+_TYPESCRIPT = r"(?=.*TS\d)(?:(?:\S++ ){0,2}?(\S+?)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error (TS\d+: .*)"
 _EXPECTED = r"((?:Expected|Received)\b[^:\n]{0,30}:.*(?:\n *Received.*)?)"
-_GO_ERROR = r"(?:vet: )?(\S+\.go):\d+:\d+: (.*)|.*(import cycle not allowed)"
+_GO_ERROR = r"(?:vet: )?(\S+\.go):\d+:\d+: (.*)|(?=.*ycle not).*(import cycle not allowed)"
 _GO_LINT = r"(\S+\.go):\d+(?::\d+)?: (.* \([a-z]\w+\))$"
 _JAVA_ERROR = r"(?:\[ERROR\] |e: )?(?:/[^:\n]* )?(\S+\.(?:java|kt)):(?:\[\d+,\d+\]|\d+: error:|\d+:\d+) (.*)"
 _DIAGNOSTIC = r"(\S+\.\w+)(?::\d+:\d+|\(\d+,\d+\)): (?:fatal )?error(?: \w+)?: (.*)"
@@ -41,14 +42,14 @@ RUNNERS = (
         (" passed", " failed", " error in ", " errors in ", " error, ", "FAILED ", "ERROR ", "\nE  "),
         errors=(
             r"(?<!\nE)E {3}(?! )(.*)",
-            r"E {4,}([^ +?-].*)",
+            r"E {4,}+([^+?-].*)",
             r"(?:FAILED|ERROR) \S+ - (.*)",
             r"\S+\.py:\d+: (\w+: .*|assert .*)",
         ),
         tests=r"(?:FAILED|ERROR) (\S+\.py\S*)|(\S+\.py::\S+) (?:FAILED|ERROR)",
-        counts=r"=* ?(?=\d+ [a-z].* in [\d.]+ ?s)(?=(?:.*?\b(\d+) failed)?)(?=(?:.*?\b(\d+) errors?)?)",
+        counts=r"=*+ ?(?=\d++ [a-z].* in [\d.]+ ?s)(?=(?:.*?\b(\d+) failed)?)(?=(?:.*?\b(\d+) errors?)?)",
         failed=r"=+ (?:FAILURES|ERRORS) =|ImportError while loading conf|\S+\.py:\d+: (?:in \w|\w*Error$)",
-        passed=r"=* ?\d+ passed.* in [\d.]+ ?s",
+        passed=r"=*+ ?\d++ passed.* in [\d.]+ ?s",
         unbuilt=("during collection", "ERROR collecting", "while loading conftest"),
     ),
     Runner(
@@ -113,7 +114,7 @@ RUNNERS = (
     Runner(
         "go test",
         ("--- FAIL", "FAIL\t", "ok  \t", "--- PASS"),
-        errors=(_GO_ERROR, r"(panic: .*)", r"Error: +\t(.*)", r"\w+_test\.go:\d+: (.+)"),
+        errors=(_GO_ERROR, r"(panic: .*)", r"Error: +\t(.*)", r"\w++(?<=_test)\.go:\d+: (.+)"),
         tests=r"--- FAIL: (\S+)",
         failed=r"FAIL\t",
         passed=r"ok  \t(?!.*no tests to run)|--- PASS.*\nPASS",
@@ -222,16 +223,16 @@ RUNNERS = (
     Runner(
         "node",
         ("    at ",),
-        errors=(_EXCEPTION, r"error: (.*)", r".*?\b(\w*Error: .*)"),
+        errors=(_EXCEPTION, r"error: (.*)", r"(?=.*Error: ).*?\b(\w*Error: .*)"),
         failed=r"at .*:\d+:\d+\)?(?: \{)?$",
     ),
     Runner(
         "tests",  # Mocha, RSpec and home-made scripts
         (" failed", " failing", " failure", " passed", " passing"),
         errors=(rf"{_EXCEPTION}|(?:FAIL(?:ED)?|[✗✘❌]):? (.*)",),
-        counts=r"(?:.{0,40}?\d+ (?:passed|examples?|tests?)[,;|] ?)? ?"
+        counts=r"(?=.*fail)(?:.{0,40}?\d+ (?:passed|examples?|tests?)[,;|] ?)? ?"
         r"(\d+) (?:failed|failing|failures?)(?:$|[,;.)]| \()",
-        passed=r"(?:.{0,40} )?[1-9]\d* (?:passed|passing|examples?, 0 failures)(?:$|[,;.)]| \()",
+        passed=r"(?:.{0,40} )?[1-9]\d*+ (?:passed|passing|examples?, 0 failures)(?:$|[,;.)]| \()",
     ),
 )
 

@@ -32,10 +32,7 @@ class Step:
         self.filters: list[list[str]] = []  # the rest of the pipeline
         self.then = ""  # the operator after it
         self.script = ""  # its here-document
-
-    @property
-    def program(self) -> str:
-        return _program(self.words[0]) if self.words else ""
+        self.program = ""  # the first word's name, with no folder or version
 
     @property
     def text(self) -> str:
@@ -54,8 +51,8 @@ def steps(command: str) -> list[Step]:
         command = re.sub(_HEREDOC, set_aside, command, flags=re.MULTILINE)
     found = [Step()]
     redirected = False
-    for token in re.finditer(_TOKEN, command[:_LONGEST]):
-        step, operator, word = found[-1], token["operator"], token["word"]
+    for operator, word in re.findall(_TOKEN, command[:_LONGEST]):
+        step = found[-1]
         if word and redirected:
             step.writes.append(_unquoted(word))
             redirected = False
@@ -106,4 +103,4 @@ def _unwrap(step: Step) -> None:
             words, wrapped = words[1:], True
         else:
             break
-    step.words = words
+    step.words, step.program = words, _program(words[0]) if words else ""

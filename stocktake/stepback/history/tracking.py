@@ -1,11 +1,12 @@
 """From a list of events to problems and the attempts at each."""
 
+from collections import deque
 from collections.abc import Iterable
 
 from stocktake.stepback.history.calls import USER
 from stocktake.stepback.history.comparing import (
     covers,
-    names_file,
+    files_named,
     same_failure,
     same_kind,
     scope,
@@ -19,6 +20,7 @@ STUCK_AFTER = 2
 PROGRESS = ("passed", "fewer_failures")
 _MOST_OPEN = 12
 _MOST_EDITS = 60
+_LATELY = 5  # the edits that a user's "it still fails" is taken to be about
 # A problem that this many verdicts on other things have followed was left behind.
 _LEFT_BEHIND = 6
 
@@ -26,7 +28,7 @@ _LEFT_BEHIND = 6
 class Problem:
     def __init__(self, number: int, failure: Run) -> None:
         self.number, self.failure = number, failure
-        self.pending: list[Edit] = []
+        self.pending: deque[Edit] = deque(maxlen=_MOST_EDITS)
         self.fewest: dict[object, dict[str, int]] = {}  # failures, by what was run and how they were counted
         self.set_up = set(failure.variables)  # what comes with each run is no new fix
         self.misses: list[Tried] = []  # in a row, without progress
@@ -60,7 +62,7 @@ class Tracker:
         self.open: list[Problem] = []  # the one that failed last comes last
         self.servers: dict[str, bool] = {}  # whether a file was edited since each was started
         self._problems = self._verdicts = 0
-        self._unchecked: list[Edit] = []  # since the last verdict of the user's
+        self._unchecked: deque[Edit] = deque(maxlen=_MOST_EDITS)  # since the last verdict of the user's
         self._explained: set[Edit] = set()
         for event in events:
             self.add(event)
@@ -87,9 +89,9 @@ class Tracker:
                 problem.told |= any(miss.judge.id == event.run for miss in problem.misses)
 
     def _edit(self, edit: Edit) -> None:
-        for edits in (self._unchecked, *(problem.pending for problem in self.open)):
-            edits.append(edit)
-            del edits[:-_MOST_EDITS]
+        self._unchecked.append(edit)
+        for problem in self.open:
+            problem.pending.append(edit)
         if edit.restarts:
             self.servers = {edit.server: False} if edit.server and not edit.reloads else {}
         elif edit.path and not edit.incidental:
@@ -97,7 +99,7 @@ class Tracker:
 
     def _note(self, note: Note) -> None:
         problem = self.current or self._begin(Run(tool=USER, runner="notes", headline=note.symptom))
-        self._conclude(problem, problem.failure, list(note.edits) or problem.pending, note, note.outcome)
+        self._conclude(problem, problem.failure, list(note.edits or problem.pending), note, note.outcome)
 
     def _run(self, run: Run) -> None:
         if run.tool == USER:
@@ -114,14 +116,13 @@ class Tracker:
         problem = self.current
         if problem is None and not run.passed and self._unchecked:
             problem = self._begin(run)
-            problem.pending = self._unchecked[-5:]
+            problem.pending.extend(list(self._unchecked)[-_LATELY:])
         if problem and any(not edit.incidental for edit in problem.pending):
-            self._conclude(
-                problem, problem.failure, problem.pending, run, "passed" if run.passed else "same_failure"
-            )
+            outcome = "passed" if run.passed else "same_failure"
+            self._conclude(problem, problem.failure, list(problem.pending), run, outcome)
         elif problem and run.passed:
             self.open.remove(problem)
-        self._unchecked = []
+        self._unchecked.clear()
 
     def _passes(self, problem: Problem, run: Run) -> None:
         before = problem.failure
@@ -150,10 +151,12 @@ class Tracker:
         self._judge(problem, before, run, outcome)
 
     def _problem_of(self, run: Run) -> Problem | None:
-        latest_first = self.open[::-1]
+        latest_first, ran = self.open[::-1], scope(run)
+        for one in latest_first:  # nearly always, it is the last check again
+            if same_kind(one.failure, run) and scope(one.failure) == ran:
+                return one
         alike = [one for one in latest_first if same_kind(one.failure, run)]
         candidates = (
-            (one for one in alike if scope(one.failure) == scope(run)),
             (one for one in alike if share_a_test(one.failure, run)),
             (one for one in alike if covers(run, one.failure)),
             (one for one in alike if not run.tests and run.tool != "curl" and covers(one.failure, run)),
@@ -177,10 +180,11 @@ class Tracker:
         return problem
 
     def _judge(self, problem: Problem, before: Run, run: Run, outcome: str) -> None:
+        named = files_named(before, {edit.path for edit in problem.pending})
         edits = [
             edit
             for edit in problem.pending
-            if outcome != "same_failure" or edit not in self._explained or names_file(before, edit.path)
+            if outcome != "same_failure" or edit not in self._explained or edit.path in named
         ]
         edits += [Edit(id=run.id, command=one) for one in run.variables]
         inline = {edit.command for edit in edits if edit.id == run.id}
@@ -192,9 +196,7 @@ class Tracker:
         )
         # A `print` can be the cure, when what is printed is what was checked.
         counted = [] if only_new_tests else fixes or edits
-        paths = {edit.path for edit in counted}
-        aimed_at = paths if outcome in PROGRESS else {path for path in paths if names_file(before, path)}
-        self._explained.update(edit for edit in counted if edit.path in aimed_at)
+        self._explained.update(edit for edit in counted if outcome in PROGRESS or edit.path in named)
         self._conclude(problem, before, counted, run, outcome)
 
     def _conclude(
@@ -206,10 +208,11 @@ class Tracker:
         # A closer look at the same code can show progress that a cut output hid.
         if outcome in PROGRESS and (edits or isinstance(judge, Note) or _hid_progress(before, judge)):
             problem.misses, problem.told = [], False
-        problem.pending, problem.last_verdict = [], self._verdicts
+        problem.pending.clear()
+        problem.last_verdict = self._verdicts
         self.open.remove(problem)
         if outcome == "passed":
-            self._unchecked = self._unchecked[-5:]
+            self._unchecked = deque(list(self._unchecked)[-_LATELY:], _MOST_EDITS)
         else:
             self.open.append(problem)
 

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from functools import cache
+from functools import cache, lru_cache
 
 from stocktake.stepback.history.events import LISTED, TOTAL, Run, clip, relative
 from stocktake.stepback.history.runners import RUNNERS, Runner
@@ -13,9 +13,10 @@ _MOST_ITEMS = 30
 _MOST_FRAMES = 12
 # Each begins with a fixed kind of character, which lets the engine skip the rest of the text.
 _VARYING = (
+    r"[0-9a-f][0-9a-f]{6}[0-9a-f-]*",
     r"/(?:tmp|var/folders)/[^\s'\"]+",
     r"id(?<![a-oq-z]id)\W{1,4}[\w-]+",
-    r"""(?x) \d (?: (?<=[a-z]:\d)\d*(?::\d+)? | (?<=line\ \d)\d* | x[\da-fA-F]*
+    r"""(?x) [0-9] (?: (?<=[a-z]:\d)\d*(?::\d+)? | (?<=line\ \d)\d* | x[\da-fA-F]*
         | \d{3}-\d\d-\d\d[T\ ][\d:.]+Z? | \d:\d\d:\d\d\S* | \d{4,} | [\d.]*\ ?(?:[mµn]?s|seconds?)\b )""",
 )
 _TELLING = r"(?i)error|fail|fatal|panic|cannot|denied"
@@ -26,14 +27,12 @@ _STATED_COUNT = (
 )
 _TASK = r"(?:test|build|lint|check|type-?check)[\w:-]*"
 # What pnpm, Turborepo and mise put before each line of a package's output.
-_PACKAGE_PREFIX = rf"\n(?:[\w@./-]++[ :]{_TASK}:|\[{_TASK}\]) "
-_HASH = r"[\da-f][\da-f]{6}[\da-f-]*"
-_FRAMES = (
-    r'File "([^"\n]+)", line (\d+)(?:, in (\S+))?',
-    r"(?:at (?:async )?(?:(?P<name>[^\s(]+) ?\()?|\u276f (?:(?P<called>\S+) )?|--> "
-    r"|thread .* at |\[ERROR\] )?"
-    r"(?:file://)?(?P<path>(?:[A-Z]:)?[^\s:()]++)(?<=[a-z])[:(]\[?(?P<line>\d+)"
-    r"(?:: in (?P<within>\S+))?",
+_PACKAGE_PREFIX = rf"\n(?:[A-Za-z0-9_@./-]++[ :]{_TASK}:|\[{_TASK}\]) "
+_PYTHON_FRAME = r'File "([^"\n]+)", line (\d{1,9})(?:, in (\S+))?'
+# Its groups are the function as two kinds of stack put it first, the path, the line, and the function after.
+_FRAME = (
+    r"(?:at (?:async )?(?:([^ \t\n(]++) ?\()?|\u276f (?:(\S++) )?|--> |thread .* at |\[ERROR\] |)"
+    r"(?:file://)?((?:[A-Z]:)?[^ \t\n:()]++)(?<=[a-z])[:(]\[?(\d{1,9})(?:: in (\S+))?"
 )
 _HTTP_ERRORS = (
     r"(curl: \((?!23\))\d+\) .*)",
@@ -51,9 +50,10 @@ def cleaned(output: str) -> str:
     if len(output) > 2 * _KEPT_OUTPUT:
         output = f"{output[:_KEPT_OUTPUT]}\n{output[-_KEPT_OUTPUT:]}"
     if "\x1b" in output:
-        output = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", output)
-    text = "\n" + output.replace("\r\n", "\n").replace("\r", "\n") + "\n"
-    return re.sub(_PACKAGE_PREFIX, "\n", text)
+        output = re.sub(r"\x1b\[[0-9;?]*+[A-Za-z]", "", output)
+    if "\r" in output:
+        output = output.replace("\r\n", "\n").replace("\r", "\n")
+    return re.sub(_PACKAGE_PREFIX, "\n", f"\n{output}\n")
 
 
 def verdicts(text: str, root: str, tools: list[str]) -> list[Run]:
@@ -92,19 +92,16 @@ def plain_failure(runner: str, text: str) -> Run:
 
 def failure(runner: str, errors: list[str]) -> Run:
     distinct = list(dict.fromkeys(errors))[:_MOST_ITEMS]
-    stable = {_stable(error[:400]) for error in distinct}
-    return Run(
-        runner=runner,
-        headline=clip(distinct[0]) if distinct else "",
-        errors=sorted(zlib.crc32(error.encode(errors="replace")) for error in stable),
-    )
+    headline = clip(distinct[0]) if distinct else ""
+    return Run(runner=runner, headline=headline, errors=sorted(set(map(_checksum, distinct))))
 
 
-def _stable(error: str) -> str:
-    error = re.sub(_HASH, "", error)
+@lru_cache(maxsize=16)  # a check that keeps failing repeats its errors
+def _checksum(error: str) -> int:
+    stable = error[:400]
     for pattern in _VARYING:
-        error = re.sub(pattern, "", error)
-    return error
+        stable = re.sub(pattern, "", stable)
+    return zlib.crc32(stable.encode(errors="replace"))
 
 
 def _read(runner: Runner, text: str, root: str) -> Run | None:
@@ -138,19 +135,24 @@ def _has(pattern: str, text: str) -> bool:
 
 
 def _matches(pattern: str, text: str) -> list[str]:
-    found = _lines(pattern).finditer(text) if pattern else ()
-    return [one for match in found if (one := " ".join(" ".join(match.groups("")).split()))]
+    """The groups of each match, as one line."""
+    found = _lines(pattern).findall(text) if pattern else None
+    if not found:
+        return []
+    joined = found if isinstance(found[0], str) else map(" ".join, found)
+    return [" ".join(words) for words in map(str.split, joined) if words]
 
 
 def _frames(text: str, root: str) -> tuple[tuple[str, int, str], ...]:
     if 'File "' in text:
-        frames = [(m[1], int(m[2]), m[3] or "") for m in _lines(_FRAMES[0]).finditer(text)][-_MOST_FRAMES:]
+        frames = _lines(_PYTHON_FRAME).findall(text)[-_MOST_FRAMES:]
     else:
         frames = [
-            (m["path"], int(m["line"]), m["name"] or m["called"] or m["within"] or "")
-            for m in _lines(_FRAMES[1]).finditer(text)
-            if "." in m["path"] and "node_modules" not in m["path"] and not m["path"].startswith("/rustc/")
+            (path, line, name or called or within)
+            for name, called, path, line, within in _lines(_FRAME).findall(text)
+            if "." in path and "node_modules" not in path and not path.startswith("/rustc/")
         ][:_MOST_FRAMES]
         if "  at " in text or "\tat " in text or "\u276f" in text:
             frames.reverse()  # these stacks begin with the innermost call
-    return tuple(dict.fromkeys((clip(relative(path, root)), line, clip(name)) for path, line, name in frames))
+    distinct = dict.fromkeys(frames)
+    return tuple([(clip(relative(path, root)), int(line), clip(name)) for path, line, name in distinct])
