@@ -80,3 +80,4 @@ class FileFacts(Struct, array_like=True, gc=False):
     ] = []  # (exported name, local chain), where the two differ; `a.b.C` in a package
     tests: list[TestCase] = []
     unparsed_line: int = 0  # the first line that the grammar could not read, or 0
+    content_id: str = ""  # the digest of the source that they were read from

@@ -11,6 +11,7 @@ from stocktake.analyzers.languages.grammars import grammar_of, language_of
 from stocktake.analyzers.roles import Layout, Role, chosen_roles
 from stocktake.analyzers.shipping import also_shipped
 from stocktake.analyzers.sources import prepare, says_generated
+from stocktake.workspace.cache import digest
 from stocktake.workspace.diagnostics import Diagnostic
 from stocktake.workspace.storage import Refused
 from stocktake.workspace.tree import Tree
@@ -150,6 +151,6 @@ def _part_of(language: str, part: str) -> Any:
 
 def _facts_of_source(suffix: str, source: bytes) -> tuple[FileFacts, bool]:
     name = f"file{suffix}"
-    return _part_of(language_of(name) or "", "facts").read_facts(grammar_of(name), source), says_generated(
-        source
-    )
+    facts: FileFacts = _part_of(language_of(name) or "", "facts").read_facts(grammar_of(name), source)
+    facts.content_id = digest(source)
+    return facts, says_generated(source)

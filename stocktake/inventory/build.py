@@ -35,6 +35,7 @@ def build_inventory(project: Project) -> Inventory:
     dependencies = find_dependencies(project)
     servers = configured_servers(project)
     undocumented = undocumented_tools(project, surface.tools)
+    graph.ledger.save()
     return Inventory(
         project=ProjectInfo(_name(project), project.tree.head, project.tree.dirty),
         summary=_summary(project, graph, tests),

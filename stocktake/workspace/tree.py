@@ -59,10 +59,10 @@ class Tree:
         stored = judgement_files(self.root, None if revision is None else listing.files)
         self.judgements = list(filter(_is_text, stored))
         self.repositories = self._kept(listing.repositories)
-        self._links = self._kept(listing.links)
+        self.links = self._kept(listing.links)
         skipped = set(self._kept([found.path for found in listing.skipped]))
         self.diagnostics.update(found for found in listing.skipped if found.path in skipped)
-        self._listed = {*self.files, *self._links}
+        self._listed = {*self.files, *self.links}
 
     def __contains__(self, path: str) -> bool:
         return path in (self._outside if path.startswith("../") else self._listed)
@@ -155,7 +155,7 @@ class Tree:
         history = repository.history_limit() if repository else None
         place = os.fsencode(self.root.relative_to(repository.top) if repository else "")
         git = (self.head, self.dirty, history, place)
-        listing = (self.files, self._links, self.repositories, self.judgements, sorted(self.diagnostics))
+        listing = (self.files, self.links, self.repositories, self.judgements, sorted(self.diagnostics))
         runs = [(run.kind, run.name, run.given, run.digest, self.edited_after(run)) for run in self.run_files]
         name = os.fsencode(self.root.name)
         return digest(msgspec.msgpack.encode((name, git, listing, runs, self.settings)))

@@ -1,5 +1,6 @@
 """The evidence for each test status: what a run measured, or else what the code of the tests shows."""
 
+from collections import defaultdict
 from functools import cached_property
 
 from stocktake.analyzers.coverage.commands import subprocess_setting
@@ -99,12 +100,14 @@ class CombinedEvidence(TestEvidence):
         spawning = Spawning(self._graph, self._suite)
         spawners: set[int] = set()
         missed: list[Span] = []
+        calling: dict[str, dict[int, Via]] = defaultdict(dict)
+        for test, use in self._uses.items():
+            for name, via in use.called.items():
+                calling[name][test] = via
         for tool in tools:
             code = self._code_of(tool)
             found = None if code is None else self._measured.of(code)
-            callers = {
-                test: use.called[tool.name] for test, use in self._uses.items() if tool.name in use.called
-            }
+            callers = calling[tool.name]
             if found is None or tool.handler is None or not callers:
                 continue
             never_loaded = not self._measured.was_loaded(tool.handler.path)

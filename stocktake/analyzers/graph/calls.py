@@ -5,13 +5,14 @@ a subclass or a table of handlers does. Queries give sure edges unless they are 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from stocktake.analyzers.facts import Kind
 from stocktake.analyzers.findings import Span
 from stocktake.analyzers.graph.index import Index
+from stocktake.analyzers.graph.ledger import Ledger
 from stocktake.analyzers.graph.linker import Linker
 from stocktake.analyzers.graph.package_linker import PackageLinker
 from stocktake.analyzers.graph.packages import Packages
@@ -19,9 +20,11 @@ from stocktake.analyzers.graph.values import (
     ANY_CLASS,
     DEFINED,
     LEAVES,
+    Edge,
     Guess,
 )
 from stocktake.analyzers.project import Project
+from stocktake.analyzers.roles import Role
 
 
 class Links(NamedTuple):
@@ -37,34 +40,43 @@ class CallGraph(Index):
     def __init__(self, project: Project) -> None:
         super().__init__(project.facts | project.workspace_facts)
         self.packages = Packages(self)
-        resolve = project.resolve_module
-        self.linker = (
-            PackageLinker(self, resolve, self.packages) if self.packages.family else Linker(self, resolve)
+        self._project = project
+        self._tests = {path for path in self.facts if project.roles[path] is Role.TEST}
+        # Python's imports are resolved from the list of files alone.
+        layout = (project.tree.files, project.tree.links, project.tree.outside)
+        self.ledger = Ledger(self, project.tree.cache, layout, self._state_of)
+        self._imported = self.ledger.question(
+            "import", lambda pair: project.resolve_module(*pair.split("\0", 1))
         )
-        self._links: dict[int, Links] = {}
+        self.linker = (
+            PackageLinker(self, self._resolve, self.ledger, self.packages)
+            if self.packages.family
+            else Linker(self, self._resolve, self.ledger)
+        )
         self._candidates: dict[Guess, list[int]] = {}
         self._overriders: dict[int, set[int]] = {}
         self._callers: dict[bool, dict[int, list[int]]] = {}
+        self._named = self.ledger.question("named", lambda name: self.candidates((name, ANY_CLASS)))
+        self._top_level = self.ledger.question(
+            "top-level", lambda name: self._top_level_by_name.get(name, [])
+        )
+        table = self.ledger.table("links", self._link_file, Links)
+        self.links: Callable[[int], Links] = table.__getitem__
 
-    def links(self, function: int) -> Links:
-        found = self._links.get(function)
-        if found is None:
-            definition = self.functions[function][1]
-            chains = dict(definition.references)
-            found = self._links[function] = self._link(function, chains, self.children(function))
-            for chain in definition.decorators:  # its wrapper runs on every call
-                wrappers = self.linker.follow(self.parents[function], chain.removesuffix("()"))[0]
-                found.calls.extend(target for tag, target in wrappers if tag == DEFINED)
-            for name in definition.params if self.linker.fixtures.exist else ():
-                found.calls.extend(self.linker.fixtures.providers(function, name))
-        return found
+    def named(self, name: str) -> list[int]:
+        """The methods and classes of a name."""
+        return self.ledger.noting(self._named(name))
+
+    def top_level(self, name: str) -> list[int]:
+        """What modules other than tests define under a name."""
+        return self.ledger.noting(self._top_level(name))
 
     def links_on(self, function: int, lines: Iterable[int]) -> Links:
         """The links that start on some of a definition's lines."""
         wanted = set(lines)
         chains = [chain for chain, line in self.definition(function).references if line in wanted]
         inner = [child for child in self.children(function) if self.definition(child).start_line in wanted]
-        return self._link(function, chains, inner)
+        return self._sorted_out(self.linker.touched(function, chains), inner)
 
     def callees(self, function: int, guessed: bool = False) -> list[int]:
         return self.targets(self.links(function), guessed)
@@ -140,9 +152,40 @@ class CallGraph(Index):
                 found[definition.name].setdefault(parent, []).append(member)
         return found
 
-    def _link(self, function: int, chains: Iterable[str], inner: Iterable[int]) -> Links:
+    @cached_property
+    def _top_level_by_name(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = defaultdict(list)
+        for path, module in self.module_ids.items():
+            for each in self.children(module) if path not in self._tests else ():
+                found[self.definition(each).name].append(each)
+        return found
+
+    def _resolve(self, importer: str, module: str) -> str | None:
+        if importer.endswith(".py"):
+            return self._project.resolve_module(importer, module)
+        return self._imported(f"{importer}\0{module}")
+
+    def _state_of(self, path: str) -> object:
+        """None for the languages with packages, where any file may change what a name means in another."""
+        if path in self.packages.family:
+            return None
+        return self.facts[path].content_id, path in self._tests, self.linker.inheritance_in(path)
+
+    def _link_file(self, path: str) -> Iterator[Links]:
+        linker = self.linker
+        for function, edges in zip(self.ids_in(path), linker.touched_in(path), strict=True):
+            definition = self.functions[function][1]
+            links = self._sorted_out(edges, self.children(function))
+            for chain in definition.decorators:  # its wrapper runs on every call
+                wrappers = linker.follow(self.parents[function], chain.removesuffix("()"))[0]
+                links.calls.extend(target for tag, target in wrappers if tag == DEFINED)
+            for name in definition.params:
+                links.calls.extend(self.ledger.noting(linker.fixtures.providers(function, name)))
+            yield links
+
+    def _sorted_out(self, edges: list[Edge], inner: Iterable[int]) -> Links:
         links = Links([], [], [], [])
-        for kind, target in dict.fromkeys(self.linker.touched(function, chains)):
+        for kind, target in dict.fromkeys(edges):
             if kind != LEAVES:
                 links[kind].append(target)
         if links.holds:  # what is taken from a table and called is still only one of several

@@ -5,14 +5,19 @@ from collections.abc import Callable, Iterator
 
 from stocktake.analyzers.facts import Kind
 from stocktake.analyzers.graph.index import Index
+from stocktake.analyzers.graph.ledger import Ledger
+
+_Relatives = Callable[[int], list[int]]
 
 
 class Fixtures:
-    def __init__(self, index: Index, relatives: Callable[[int], tuple[list[int], list[int]]]) -> None:
+    def __init__(self, index: Index, ancestry: _Relatives, subclasses: _Relatives, ledger: Ledger) -> None:
         self._index = index
-        self._relatives = relatives
-        self._by_name = self._find()
-        self.exist = bool(self._by_name)
+        self._ancestry = ancestry
+        self._subclasses = subclasses
+        by_name = self._find()
+        self._named = ledger.question("fixtures", by_name.get)
+        self.exist = bool(by_name)
 
     def _find(self) -> dict[str, dict[int, int]]:
         """Each fixture under its name, then under the class or module that holds it."""
@@ -27,21 +32,21 @@ class Fixtures:
 
     def providers(self, function: int, name: str) -> list[int]:
         """The nearest fixture of that name, and those that override it for subclasses of the test's class."""
-        candidates = self._by_name.get(name)
-        if not candidates or not self._is_injected(function):
+        candidates = self._named(name) if self._is_injected(function) else None
+        if not candidates:
             return []
-        candidates = {holder: fixture for holder, fixture in candidates.items() if fixture != function}
-        nearest = next((candidates[each] for each in self._holders(function) if each in candidates), None)
+        visible = (candidates[each] for each in self._holders(function) if each in candidates)
+        nearest = next((fixture for fixture in visible if fixture != function), None)
         if nearest is None:  # imported, or from a plugin
-            return list(candidates.values())
+            return [fixture for fixture in candidates.values() if fixture != function]
         holder = self._index.parents[function]
-        below = self._relatives(holder)[1] if self._index.definition(holder).kind is Kind.CLASS else []
+        below = self._subclasses(holder) if holder >= 0 and self._index.is_class(holder) else []
         return [nearest, *(candidates[each] for each in below if each in candidates)]
 
     def _holders(self, function: int) -> Iterator[int]:
         for scope in self._index.enclosing(function):
             is_class = self._index.definition(scope).kind is Kind.CLASS
-            yield from self._relatives(scope)[0] if is_class else [scope]
+            yield from self._ancestry(scope) if is_class else [scope]
         yield from self._index.files_above(self._index.path(function), "conftest.py")
 
     def _is_fixture(self, function: int) -> bool:

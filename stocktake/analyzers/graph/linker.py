@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from stocktake.analyzers.facts import Import, Kind
 from stocktake.analyzers.graph.fixtures import Fixtures
 from stocktake.analyzers.graph.index import Index
+from stocktake.analyzers.graph.ledger import Ledger
+from stocktake.analyzers.graph.memo import DEEPEST, Entry, Memo
 from stocktake.analyzers.graph.scopes import Scopes
 from stocktake.analyzers.graph.values import (
     ANY_CLASS,
@@ -40,39 +41,50 @@ _SELF_CONTAINED = re.compile(
     r"(open|str|bytes|int|float|bool|re|os|io|pathlib|json|time|datetime|logging|hashlib|hmac|base64|tempfile"
     r"|subprocess|socket|sqlite3|urllib|JSON|Date|RegExp|String|Buffer|URL|fs|fetch)[.(]"
 ).match
-_DEEPEST = 40  # names defined through one another; keeps well inside Python's recursion limit
 _LONGEST_CHAIN = 200  # in characters
 
 Trail = tuple[Values, Edges]
-_Key = TypeVar("_Key")
 
 
 class Linker:
     """Inheritance is worked out at once; all else on first use, and then remembered."""
 
-    def __init__(self, index: Index, resolve_module: Callable[[str, str], str | None]) -> None:
+    def __init__(
+        self, index: Index, resolve_module: Callable[[str, str], str | None], ledger: Ledger
+    ) -> None:
         self._index = index
         self._resolve_module = resolve_module
-        self.fixtures = Fixtures(index, lambda cls: (self.ancestry(cls), self.subclasses(cls)))
+        self._ledger = ledger
+        self._asked = ledger.asked
+        self._memo = Memo(ledger)
+        self.fixtures = Fixtures(index, self.ancestry, self.subclasses, ledger)
         self.scopes = Scopes(index, resolve_module)
-        self._named: dict[tuple[int, str], Values] = {}
-        self._members: dict[tuple[Value, str], Values] = {}
-        self._trails: dict[tuple[Value, str], Trail] = {}
-        self._chains: dict[int, dict[str, Trail]] = defaultdict(dict)  # by the scope that binds the root
+        self._named: dict[tuple[int, str], Entry[Values]] = {}
+        self._members: dict[tuple[Value, str], Entry[Values]] = {}
+        self._trails: dict[tuple[Value, str], Entry[Trail]] = {}
         self._ancestries: dict[int, list[int]] = {}
-        self._library_bases: dict[int, list[str]] = {}
-        self._depth = 0
-        self._defined_names = {definition.name for _, definition in index.functions.values()}
+        self._direct_bases: dict[int, list[Value]] = {}
         self._subclasses: dict[int, list[int]] = defaultdict(list)
+        self._depth = 0
+        names = {definition.name for _, definition in index.functions.values()}
+        self._is_defined = ledger.question("defined", names.__contains__)
+        self._subclasses_of = ledger.question("subclasses", lambda cls: self._subclasses.get(int(cls), []))
         self._link_classes()
+        self._forget()
 
     def _link_classes(self) -> None:
-        for cls in filter(self._inherits, self._index.functions):
-            for base in self.ancestry(cls)[1:]:
+        for cls in self._heirs():
+            for base in self._ancestry(cls)[1:]:
                 self._subclasses[base].append(cls)
 
-    def _inherits(self, cls: int) -> bool:
-        return bool(self._index.functions[cls][1].bases)
+    def _forget(self) -> None:
+        """What was looked up while classes were being linked knew only some of them."""
+        for table in (self._named, self._members, self._trails):
+            table.clear()
+        self._memo.settle()
+
+    def _heirs(self) -> list[int]:
+        return [cls for cls, (_, definition) in self._index.functions.items() if definition.bases]
 
     def whole(self, cls: int) -> int:
         """The class that a definition is a part of, in languages that declare one in several places."""
@@ -80,34 +92,47 @@ class Linker:
 
     def follow(self, scope: int, chain: str) -> Trail:
         """What a chain written in a definition may give, and what it touches on the way."""
-        root, steps = split_root(chain)
-        if root[:1] == "[":
-            return self._follow_all([(COLLECTION, self.follow(scope, root[1:-1])[0])], steps)
-        if root == "super":
-            classes = (each for each in self._index.enclosing(scope) if self._index.is_class(each))
-            start = next(((SUPER, cls) for cls in classes), UNKNOWN)
-            return self._walk(start, steps if steps == "()" else steps.removeprefix("()"))
-        binder = self.scopes.binder(scope, root)
-        known = self._chains[binder]
-        trail = known.get(chain)
-        if trail is None:
-            trail = known[chain] = self._follow_all(self._value(binder, root), steps)
+        trail = self._follow(scope, chain)
+        self._settle(self._index.path(scope))
         return trail
 
     def touched(self, scope: int, chains: Iterable[str]) -> list[Edge]:
-        """The edges of many chains. Most start outside the function, and have been followed before."""
-        own = self.scopes.names(scope)
-        parent = outer = self._index.parents[scope]
-        if outer >= 0 and self._index.is_class(outer):
-            outer = self._index.parents[outer]
-        receiver = self.scopes.instance_name(scope)
-        around, of_instance = self._chains[outer if outer >= 0 else scope], self._chains[~parent]
-        edges: list[Edge] = []
-        for chain in chains:
-            root = split_root(chain)[0]
-            trail = of_instance.get(chain) if root == receiver else None if root in own else around.get(chain)
-            edges += (trail or self.follow(scope, chain))[1]
+        edges = [edge for chain in chains for edge in self._follow(scope, chain)[1]]
+        self._settle(self._index.path(scope))
         return edges
+
+    def touched_in(self, path: str) -> list[list[Edge]]:
+        """What each definition in a file touches. Most chains start outside it, and were followed before."""
+        index, scopes = self._index, self.scopes
+        followed: dict[int, dict[str, Edges]] = defaultdict(dict)  # by the scope that a chain is read in
+        found = []
+        for scope in index.ids_in(path):
+            edges: list[Edge] = []
+            found.append(edges)
+            references = index.functions[scope][1].references
+            if not references:
+                continue
+            own, receiver = scopes.names(scope), scopes.instance_name(scope) or None
+            parent = outer = index.parents[scope]
+            if outer < 0 or index.is_class(scope):
+                outer = scope
+            elif index.is_class(outer):
+                outer = index.parents[outer]
+            around, of_instance = followed[outer], followed[~parent]
+            for chain in dict(references):
+                root, steps = split_root(chain)
+                if root == receiver:
+                    known = of_instance
+                elif root in own:
+                    edges += self._follow_all(self._value(scope, root), steps)[1]
+                    continue
+                else:
+                    known = {} if root in ("super", "this") or root[:1] == "[" else around
+                if (more := known.get(chain)) is None:
+                    more = known[chain] = self._follow(scope, chain)[1]
+                edges += more
+        self._settle(path)
+        return found
 
     def follow_import(self, importer: str, module: str, chain: str) -> Values:
         """What `module.chain` names. Python lets the module's name run on into its classes."""
@@ -117,82 +142,96 @@ class Linker:
             if not module or "/" in name or "/" in module:
                 return ()
             steps = dot + name + steps
-        return self._walk((MODULE, path), steps)[0]
+        values = self._walk((MODULE, path), steps)[0]
+        self._settle(importer)
+        return values
 
-    def contents(self, path: str) -> Iterator[int]:
+    def contents(self, path: str) -> list[int]:
         """The functions and classes that a module offers to code which searches it."""
+        found = list(self._contents(path))
+        self._settle(path)
+        return found
+
+    def ancestry(self, cls: int) -> list[int]:
+        """A class and its bases in the project, in the order in which members are looked up."""
+        return self._ledger.noting(self._ancestry(cls))
+
+    def library_bases(self, cls: int) -> list[str]:
+        """The classes from outside the project that a class inherits from."""
+        bases = (base for each in self.ancestry(cls) for base in self._direct_bases.get(each, ()))
+        return [name for tag, name in bases if tag == EXTERNAL]
+
+    def subclasses(self, cls: int) -> list[int]:
+        return self._ledger.noting(self._subclasses_of(str(cls)))
+
+    def inheritance_in(self, path: str) -> list[object]:
+        """What other files have to say of a file's classes, as far as asking about the file covers it."""
+        return [
+            (cls, self._ancestries.get(cls), self._direct_bases.get(cls), cls in self._subclasses)
+            for cls in self._index.ids_in(path)
+            if cls in self._subclasses or self._direct_bases.get(cls)
+        ]
+
+    def _settle(self, path: str) -> None:
+        if self._memo.unsettled:
+            self._memo.settle()
+
+    def _follow(self, scope: int, chain: str) -> Trail:
+        root, steps = split_root(chain)
+        if root[:1] == "[":
+            return self._follow_all([(COLLECTION, self._follow(scope, root[1:-1])[0])], steps)
+        if root == "super":
+            classes = (each for each in self._index.enclosing(scope) if self._index.is_class(each))
+            start = next(((SUPER, cls) for cls in classes), UNKNOWN)
+            return self._walk(start, steps if steps == "()" else steps.removeprefix("()"))
+        return self._follow_all(self._value(self.scopes.binder(scope, root), root), steps)
+
+    def _contents(self, path: str) -> Iterator[int]:
         modules = [self._index.module_ids[path]] if path in self._index.module_ids else []
         for module in modules:
+            self._asked.append(self._index.path(module))
             for name in self.scopes.names(module):
                 yield from (target for tag, target in self._lookup(module, name) if tag == DEFINED)
             modules += (each for each in self.scopes.starred(module) if each not in modules)
 
-    def ancestry(self, cls: int) -> list[int]:
-        """A class and its bases in the project, in the order in which members are looked up."""
+    def _ancestry(self, cls: int) -> list[int]:
         if cls not in self._ancestries:
             self._ancestries[cls] = [cls]
-            if self._depth < _DEEPEST:
+            if self._depth < DEEPEST:
                 self._depth += 1
-                above = [
-                    each for tag, base in self._bases(cls) if tag == DEFINED for each in self.ancestry(base)
-                ]
+                bases = self._direct_bases[cls] = self._bases(cls)
+                above = [each for tag, base in bases if tag == DEFINED for each in self._ancestry(base)]
                 self._depth -= 1
                 # Keeping the last mention puts a shared base after all that inherit from it.
                 self._ancestries[cls] += [each for each in dict.fromkeys(above[::-1]) if each != cls][::-1]
         return self._ancestries[cls]
 
-    def library_bases(self, cls: int) -> list[str]:
-        """The classes from outside the project that a class inherits from."""
-        if cls not in self._library_bases:
-            bases = [base for each in self.ancestry(cls) for base in self._bases(each)]
-            self._library_bases[cls] = [name for tag, name in bases if tag == EXTERNAL]
-        return self._library_bases[cls]
-
     def _bases(self, cls: int) -> list[Value]:
         outer = self._index.parents[cls]
         found = (
-            value for chain in self._index.definition(cls).bases for value in self.follow(outer, chain)[0]
+            value for chain in self._index.definition(cls).bases for value in self._follow(outer, chain)[0]
         )
         return [value for value in found if value[0] != DEFINED or self._index.is_class(value[1])]
-
-    def subclasses(self, cls: int) -> list[int]:
-        return self._subclasses.get(cls, [])
 
     # Names
 
     def _value(self, scope: int, name: str) -> Values:
         if scope < 0:
             return ((INSTANCE, ~scope),) if self._index.is_class(~scope) else (UNKNOWN,)
-        if name == "?":
+        if name in ("?", ""):
             return (UNKNOWN,)
-        if name == self._index.definition(scope).receiver:
+        if name == self._index.functions[scope][1].receiver:
             return ((DEFINED, self._index.parents[scope]),)
-        if found := self._lookup(scope, name):
+        if found := self._memo.values(self._named, (scope, name), self._gather):
             return found
         return ((EXTERNAL, name),) if _SELF_CONTAINED(name + ".") else ((EXTERNAL, name), UNKNOWN)
 
     def _lookup(self, scope: int, name: str) -> Values:
         """What a definition binds a name to; nothing if it does not bind it."""
-        return self._remember(self._named, (scope, name), self._gather)
-
-    def _remember(
-        self,
-        memo: dict[tuple[_Key, str], Values],
-        key: tuple[_Key, str],
-        find: Callable[[_Key, str], Sequence[Value]],
-        if_circular: Values = (UNKNOWN,),
-    ) -> Values:
-        if key not in memo:
-            if self._depth > _DEEPEST:
-                return (UNKNOWN,)
-            memo[key] = if_circular  # the answer to a name that is defined through itself
-            self._depth += 1
-            memo[key] = merged(find(*key))
-            self._depth -= 1
-        return memo[key]
+        return self._memo.values(self._named, (scope, name), self._gather)
 
     def _gather(self, scope: int, name: str) -> list[Value]:
-        definition = self._index.definition(scope)
+        definition = self._index.functions[scope][1]
         sources = self.scopes.names(scope).get(name)
         if sources is None:
             return self._from_stars(scope, name) if definition.kind is Kind.MODULE else []
@@ -201,7 +240,7 @@ class Linker:
             if isinstance(source, int):
                 values.append((DEFINED, source))
             elif isinstance(source, tuple):
-                values += self.follow(*source)[0]
+                values += self._follow(*source)[0]
             else:
                 values += self._imported(scope, source)
         if name in definition.params:
@@ -234,13 +273,15 @@ class Linker:
 
     def _member(self, owner: Value, name: str) -> Values:
         """A member of a module, class or instance, or with the name `()`, what a function returns."""
-        return self._remember(self._members, (owner, name), self._find_member)
+        return self._memo.values(self._members, (owner, name), self._find_member)
 
     def _find_member(self, owner: Value, name: str) -> Sequence[Value]:
         tag, target = owner
         if name == "()":
-            chains = self._index.definition(target).returns
-            return [value for chain in chains for value in self.follow(target, chain)[0]] or [UNKNOWN]
+            path, definition = self._index.functions[target]
+            self._asked.append(path)
+            found = [value for chain in definition.returns for value in self._follow(target, chain)[0]]
+            return found or [UNKNOWN]
         if tag == MODULE:
             return self._exported(target, name)
         values: list[Value] = []
@@ -256,9 +297,10 @@ class Linker:
         module = self._index.module_ids.get(path)
         values: list[Value] = []
         if module is not None:
+            self._asked.append(path)
             for exported, chain in self._index.facts[path].exports:
                 if exported == name:
-                    values += self.follow(module, chain)[0]
+                    values += self._follow(module, chain)[0]
             values = values or list(self._lookup(module, name))
         if values in ([], [UNKNOWN]) and (inner := self.scopes.submodule(path, name)):
             return [(MODULE, inner)]
@@ -274,10 +316,12 @@ class Linker:
         return values, tuple(dict.fromkeys(edge for _, edges in trails for edge in edges))
 
     def _walk(self, value: Value, steps: str) -> Trail:
-        trail = self._trails.get((value, steps))
-        if trail is None:
-            trail = self._trails[value, steps] = self._take_step(value, steps)
-        return trail
+        key = value, steps
+        if known := self._trails.get(key):
+            self._asked += known[1]
+            return known[0]
+        before = len(self._asked)
+        return self._memo.keep(self._trails, key, self._take_step(value, steps), before)
 
     def _take_step(self, value: Value, steps: str) -> Trail:
         tag, target = value
@@ -316,7 +360,7 @@ class Linker:
             if tag == COLLECTION:
                 yield from self._held(target)
             elif tag == MODULE:
-                yield from ((HOLDS, each) for each in self.contents(target))
+                yield from ((HOLDS, each) for each in self._contents(target))
             elif tag in (DEFINED, INSTANCE):
                 yield HOLDS, target
 
@@ -330,7 +374,7 @@ class Linker:
 
     def _guesses(self, steps: str) -> Edges:
         names = (part.rstrip("()[]") for part in steps.split(".")[1:])
-        return tuple([(GUESSES, (name, ANY_CLASS)) for name in names if name in self._defined_names])
+        return tuple([(GUESSES, (name, ANY_CLASS)) for name in names if self._is_defined(name)])
 
     def _call(self, value: Value, edges: list[Edge]) -> Values:
         tag, target = value
@@ -367,12 +411,11 @@ class Linker:
                 results.append(member)
             if definition and definition.stub:  # of a protocol, which need not be inherited from
                 edges.append((GUESSES, (name, ANY_CLASS)))
-        if tag != SUPER and name in self._defined_names and self.subclasses(target):
+        # With several bases, what `super()` finds next in line may be a sibling.
+        if target in self._subclasses and (
+            name not in CONSTRUCTORS if tag == SUPER else self._is_defined(name)
+        ):
             edges.append((GUESSES, (name, target)))
-        elif tag == SUPER:  # with several bases, the next in line may be a sibling
-            edges += (
-                [(GUESSES, (name, target))] if self.subclasses(target) and name not in CONSTRUCTORS else ()
-            )
         return tuple(results)
 
     def _missing(self, value: Value, name: str, edges: list[Edge]) -> Values:

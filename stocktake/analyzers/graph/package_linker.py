@@ -4,11 +4,13 @@ A part (a Go method, a Rust `impl`, a partial class) counts as a base of the typ
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from stocktake.analyzers.facts import Import, Kind
 from stocktake.analyzers.graph.index import Index
+from stocktake.analyzers.graph.ledger import Ledger
 from stocktake.analyzers.graph.linker import Linker, Trail
+from stocktake.analyzers.graph.memo import Entry
 from stocktake.analyzers.graph.packages import Packages
 from stocktake.analyzers.graph.values import (
     CALLS,
@@ -49,14 +51,18 @@ class PackageLinker(Linker):
     """Files in other languages are linked as usual."""
 
     def __init__(
-        self, index: Index, resolve_module: Callable[[str, str], str | None], packages: Packages
+        self,
+        index: Index,
+        resolve_module: Callable[[str, str], str | None],
+        ledger: Ledger,
+        packages: Packages,
     ) -> None:
         self._packages = packages
         self._wholes: dict[int, int] = {}
         self._parts: dict[int, list[int]] = defaultdict(list)
-        self._beyond: dict[tuple[int, str], Values] = {}
+        self._beyond: dict[tuple[int, str], Entry[Values]] = {}
         self._origins: dict[int, list[Value]] = {}
-        super().__init__(index, resolve_module)
+        super().__init__(index, resolve_module, ledger)
 
     def _link_classes(self) -> None:
         index, orphans = self._index, []
@@ -70,16 +76,25 @@ class PackageLinker(Linker):
                     self._parts[found[0]].append(part)
                 elif not found and index.is_class(part):
                     orphans.append(part)
-        # What was looked up on the way knew only some of the parts.
-        for memo in (self._named, self._members, self._trails, self._ancestries, self._beyond):
-            memo.clear()
+        self._forget()
+        self._ancestries.clear()
         super()._link_classes()
         for part in orphans:  # `impl OurTrait for String`
-            for method in index.children(part) if len(self.ancestry(part)) > 1 else ():
+            for method in index.children(part) if len(self._ancestry(part)) > 1 else ():
                 self._packages.extensions[index.definition(method).name].append(method)
 
+    def _forget(self) -> None:
+        super()._forget()
+        self._beyond.clear()
+
+    def _settle(self, path: str) -> None:
+        """Rust's glob imports are full of circles. These languages are linked anew each run, in one order."""
+        if path in self._packages.family:
+            self._memo.unsettled.clear()
+        super()._settle(path)
+
     def _declarations(self, scope: int, name: str) -> list[int]:
-        values = self.follow(scope, name)[0]
+        values = self._follow(scope, name)[0]
         if self._family(scope) == "dotnet" and self._index.parents[scope] < 0:
             values = self._member((MODULE, self._packages.own[self._index.path(scope)][0]), name)
         return [target for tag, target in values if tag == DEFINED and self._index.is_class(target)]
@@ -87,8 +102,8 @@ class PackageLinker(Linker):
     def whole(self, cls: int) -> int:
         return self._wholes.get(cls, cls)
 
-    def _inherits(self, cls: int) -> bool:
-        return cls in self._parts or super()._inherits(cls)
+    def _heirs(self) -> list[int]:
+        return sorted({*self._parts, *super()._heirs()})
 
     def _bases(self, cls: int) -> list[Value]:
         return [*((DEFINED, part) for part in self._parts.get(cls, ())), *super()._bases(cls)]
@@ -98,16 +113,17 @@ class PackageLinker(Linker):
 
     # Names
 
-    def touched(self, scope: int, chains: Iterable[str]) -> list[Edge]:
-        if not self._family(scope):
-            return super().touched(scope, chains)
-        return [edge for chain in chains for edge in self.follow(scope, chain)[1]]
+    def touched_in(self, path: str) -> list[list[Edge]]:
+        if path not in self._packages.family:
+            return super().touched_in(path)
+        scopes = self._index.ids_in(path)
+        return [self.touched(scope, dict(self._index.definition(scope).references)) for scope in scopes]
 
-    def follow(self, scope: int, chain: str) -> Trail:
+    def _follow(self, scope: int, chain: str) -> Trail:
         family = self._family(scope)
         root, steps = split_root(chain)
         if not family or root[:1] == "[" or (root == "super" and family in ("jvm", "dotnet")):
-            return super().follow(scope, chain)
+            return super()._follow(scope, chain)
         values, edges = (
             self._walk(UNKNOWN, steps) if root == "?" else self._from_root(scope, root, steps, family)
         )
@@ -124,7 +140,7 @@ class PackageLinker(Linker):
         found = [(DEFINED, each) for each in self._packages.extensions[name]]
         if self._family(scope) != "jvm":
             return list(found)
-        visible = self.follow(scope, name)[0]
+        visible = self._follow(scope, name)[0]
         return [each for each in found if each in visible]
 
     def _from_root(self, scope: int, root: str, steps: str, family: str) -> Trail:
@@ -162,10 +178,10 @@ class PackageLinker(Linker):
         return self._follow_all(having, f".{name}{steps}") if having else None
 
     def _declares(self, cls: int, name: str) -> bool:
-        return any(name in self.scopes.names(each) for each in self.ancestry(cls))
+        return any(name in self.scopes.names(each) for each in self._ancestry(cls))
 
     def _in_module(self, module: int, name: str) -> Values:
-        return self._remember(self._beyond, (module, name), self._find_in_module, ())
+        return self._memo.values(self._beyond, (module, name), self._find_in_module, ())
 
     def _find_in_module(self, module: int, name: str) -> Sequence[Value]:
         path = self._index.path(module)
@@ -229,7 +245,7 @@ class PackageLinker(Linker):
         if root == item.alias:  # `use anyhow::anyhow`
             file = self._resolve_module(path, root)
             return self._walk((MODULE, file) if file else (EXTERNAL, root), steps)[0]
-        return self.follow(scope, name)[0]
+        return self._follow(scope, name)[0]
 
     def _from_wildcards(self, scope: int, name: str) -> list[Value]:
         found: list[Value] = []
@@ -286,7 +302,7 @@ class PackageLinker(Linker):
         # Overloads may lie in several parts, or in a base; what a nearer class overrides does not run.
         values: list[Value] = []
         seen: set[tuple[int, int]] = set()
-        for cls in self.ancestry(target)[tag == SUPER :]:
+        for cls in self._ancestry(target)[tag == SUPER :]:
             for each in self._lookup(cls, name) if name in self.scopes.names(cls) else ():
                 count = len(self._index.definition(each[1]).params) if each[0] == DEFINED else -1
                 if name == "constructor" or all(c != count or w == self.whole(cls) for w, c in seen):

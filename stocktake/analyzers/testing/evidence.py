@@ -14,6 +14,7 @@ from stocktake.analyzers.graph.linker import CONSTRUCTORS
 from stocktake.analyzers.project import Project
 from stocktake.analyzers.testing.handlers import Handlers
 from stocktake.analyzers.testing.reach import Node, Reach
+from stocktake.analyzers.testing.successors import Successors
 from stocktake.analyzers.testing.suite import Suite
 from stocktake.analyzers.testing.tool_calls import ToolCalls, ToolUse
 
@@ -34,6 +35,7 @@ class TestEvidence:
         self._suite.tests = [test for test in self._suite.tests if test not in self.results.void]
         self._handlers = Handlers(graph, tools)
         self._calls = ToolCalls(graph, self._suite, self._handlers)
+        self._successors = Successors(graph, self._suite, self._handlers)
         self._has_tools = bool(tools)
         self._uses = {test: self._use(test) for test in self._suite.tests} if tools else {}
         self._reach = self._walk(self._suite)
@@ -49,9 +51,11 @@ class TestEvidence:
 
     def _walk(self, suite: Suite) -> Reach:
         uses = {test: self._uses.get(test) or self._calls.of(test) for test in suite.tests if self._has_tools}
-        return Reach(
-            self._graph, suite, self._handlers, {test: list(use.called) for test, use in uses.items()}
-        )
+        nodes = self._handlers.nodes
+        by_name = {
+            test: [node for name in use.called for node in nodes.get(name, ())] for test, use in uses.items()
+        }
+        return Reach(self._graph, suite, self._successors, by_name)
 
     def reached_by(self, tests: set[int]) -> set[object]:
         """All that some tests may run, whether or not they passed."""

@@ -8,7 +8,6 @@ from functools import cache, cached_property
 from stocktake.analyzers.facts import Definition, Kind
 from stocktake.analyzers.graph.calls import CallGraph
 from stocktake.analyzers.graph.values import (
-    ANY_CLASS,
     CALLS,
     DEFINED,
     EXTERNAL,
@@ -33,7 +32,7 @@ _SPECIAL = re.compile(
     r"\[.*|.*_|constructor|toString|toJSON|valueOf|then|model_post_init|(read|writ|seek)able|read(1|into)"
 ).fullmatch
 _MODEL_HOOK = re.compile(r"validat|serializer|computed_field").search
-_OWN_CALL = re.compile(r"(self|this)\.([\w#]+)\(").match
+_OWN_CALLS = re.compile(r"^(?:self|this)\.([\w#]+)\(", re.MULTILINE).findall
 _HOOKS_TOO = ("close", "flush", "read", "write", "send", "start", "reset", "get", "visit", "generic_visit")
 _ON_REQUEST = ("__repr__", "__dir__")
 _DOTTED = re.compile(r"[A-Za-z_]\w*(\.\w+)+(:\w+)?").fullmatch
@@ -88,8 +87,15 @@ class Frameworks:
             elif definition.decorators and path not in suite.paths:
                 self._register_decorated(function, definition)
 
-    def asked_for(self, function: int) -> Iterator[int]:
+    def registry(self) -> object:
+        """All that was gathered from the whole project."""
+        return self._registered, self._by_word, self._by_call, self._routes
+
+    def asked_for(self, function: int) -> list[int]:
         """What a piece of test code asks a runner, a client or a new process to run."""
+        return self._graph.ledger.noting([*self._asked_for(function)])
+
+    def _asked_for(self, function: int) -> Iterator[int]:
         path, definition = self._graph.functions[function]
         strings = dict(definition.strings)
         if "SpringBootTest" in definition.decorators:
@@ -97,8 +103,9 @@ class Frameworks:
         if path.endswith(".rs") and "cargo bin" in definition.words:  # CARGO_BIN_EXE_x, or `cargo_bin()`
             yield from self._rust_mains
         for text in strings:
-            yield from self._by_word.get(text, ())
-            if "/" in text:
+            if text in self._by_word:
+                yield from self._by_word[text]
+            if self._routes and "/" in text:
                 segments = _segments(text)
                 routes = (route for last in segments or [""] for route in self._routes.get(last, ()))
                 yield from (target for fixed, target in routes if fixed.issubset(segments))
@@ -121,6 +128,7 @@ class Frameworks:
     def loaded_by_name(self, function: int) -> Iterator[int]:
         """Modules and classes named in strings, as settings and plugin loaders do."""
         path, definition = self._graph.functions[function]
+        names_classes = definition.kind is not Kind.MODULE and path not in self._suite.paths
         for text, _ in definition.strings:
             if "." in text and text.partition(".")[0] in self._folders and _DOTTED(text):
                 for tag, target in self._graph.linker.follow_import(path, text.replace(":", "."), ""):
@@ -128,18 +136,19 @@ class Frameworks:
                         yield self._graph.module_ids[target]
                     elif tag == DEFINED and not definition.patches:
                         yield target
-            elif text[:1].isupper() and definition.kind is not Kind.MODULE and path not in self._suite.paths:
-                yield from filter(self._graph.is_class, self._graph.candidates((text, ANY_CLASS)))
+            elif names_classes and text[:1].isupper() and text.isidentifier():
+                yield from filter(self._graph.is_class, self._graph.named(text))
 
     def implicit_methods(self, cls: int) -> Iterator[int]:
         """Methods that run without being named once a class is in use."""
         graph = self._graph
         is_driven = any(not _PASSIVE_BASE.search(name) for name in graph.linker.library_bases(cls))
         helpers = self._helpers(cls) if is_driven else ()
+        is_typed = graph.path(cls) in graph.packages.family
         for method in graph.children(cls):
             definition = graph.definition(method)
             name = definition.name
-            if graph.path(cls) in graph.packages.family:  # these languages say what they override
+            if is_typed:  # these languages say what they override
                 modifiers = definition.modifiers
                 if (
                     name == "constructor"
@@ -161,12 +170,8 @@ class Frameworks:
         inside = list(graph.children(cls))
         for each in inside:
             inside += graph.children(each)
-        return {
-            match[2]
-            for each in map(graph.definition, inside)
-            for chain, _ in each.references
-            if (match := _OWN_CALL(chain)) and match[2] not in _HOOKS_TOO
-        }
+        chains = {chain for each in inside for chain, _ in graph.definition(each).references}
+        return set(_OWN_CALLS("\n".join(chains))).difference(_HOOKS_TOO)
 
     @cached_property
     def _spring_components(self) -> list[int]:
@@ -245,6 +250,7 @@ class Frameworks:
 
     def _as_script(self, module: int) -> list[int]:
         graph = self._graph
+        graph.ledger.noting([module])
         return [
             module,
             *(each for each in graph.children(module) if graph.definition(each).kind is Kind.CALLBACK),

@@ -25,6 +25,10 @@ class Handlers:
                 self.branches[owner].append(tool.handler)
                 self.nodes[tool.name].append(tool.handler)
 
+    def registry(self) -> object:
+        """All that was gathered from the tools."""
+        return self.names, list(self.functions.items()), list(self.branches.items())
+
     def whole(self, tool: Tool) -> int | None:
         """The function that handles this tool and no other."""
         owner = self._graph.owner(tool.handler) if tool.handler else None

@@ -4,19 +4,21 @@ import re
 from collections.abc import Iterator
 
 from stocktake.analyzers.graph.calls import CallGraph
-from stocktake.analyzers.graph.values import ANY_CLASS, DEFINED, MODULE
+from stocktake.analyzers.graph.values import DEFINED, MODULE
 
-_REFLECTS = re.compile(r"getattr|getmembers|subclasses|object (values|entries|keys)").search
+_LISTS_MEMBERS = re.compile(r"object (values|entries|keys)").search
+
+
+def may_reflect(words: str) -> bool:
+    return "getattr" in words or "getmembers" in words or "subclasses" in words or bool(_LISTS_MEMBERS(words))
 
 
 def reflected(graph: CallGraph, function: int, is_test: bool) -> Iterator[int]:
     """For `getattr(self, "visit_" + kind)`, `Base.__subclasses__()`, or a search through a module."""
     definition = graph.definition(function)
-    if not _REFLECTS(definition.words):
-        return
     if "getattr" in definition.words:
         yield from _methods(graph, function, is_test)
-    for chain, _ in definition.references:
+    for chain in dict(definition.references):
         base, asks, _ = chain.partition(".__subclasses__")
         for tag, target in graph.linker.follow(function, base)[0]:
             if tag == DEFINED and asks:
@@ -30,7 +32,7 @@ def _methods(graph: CallGraph, function: int, is_test: bool) -> Iterator[int]:
     stems = (text.partition("{")[0].partition("%")[0] for text, _ in definition.strings)
     prefixes = tuple(stem for stem in stems if len(stem) > 2 and stem.isidentifier())
     if is_test:
-        yield from (each for name in prefixes for each in graph.candidates((name, ANY_CLASS)))
+        yield from (each for name in prefixes for each in graph.named(name))
     if prefixes and definition.receiver:
         for cls in (*graph.linker.ancestry(owner), *graph.linker.subclasses(owner)):
             yield from (

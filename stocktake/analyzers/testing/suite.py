@@ -3,11 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
 
 from stocktake.analyzers.facts import Kind
 from stocktake.analyzers.graph.calls import CallGraph
-from stocktake.analyzers.graph.values import ANY_CLASS, DEFINED, MODULE, UNKNOWN
+from stocktake.analyzers.graph.values import DEFINED, MODULE, UNKNOWN
 from stocktake.analyzers.project import Project
 from stocktake.analyzers.roles import Role
 
@@ -45,6 +44,10 @@ class Suite:
                 else:
                     self.tests.append(function)
                     self.silent += [] if case.asserts else [function]
+
+    def not_collected(self) -> list[int]:
+        """The classes whose test-like methods no runner calls."""
+        return [cls for cls, is_collected in self._collected.items() if not is_collected]
 
     def _is_collected(self, function: int) -> bool:
         """A model or a fake that tests use may have a method called `test_connection`."""
@@ -136,18 +139,9 @@ class Suite:
 
     def _namesakes(self, name: str) -> list[int]:
         """What a patch may mean when we cannot tell whose member it replaces."""
-        found = self._graph.candidates((name, ANY_CLASS)) + self.top_level.get(name, [])
+        found = self._graph.named(name) + self._graph.top_level(name)
         found = [each for each in found if not self.holds(each)]
         return found if len(found) <= _MOST_NAMESAKES else []
-
-    @cached_property
-    def top_level(self) -> dict[str, list[int]]:
-        """What modules define, by name. A test or a plugin loader may hold a module that we lost track of."""
-        found: dict[str, list[int]] = defaultdict(list)
-        for path, module in self._graph.module_ids.items():
-            for each in self._graph.children(module) if path not in self.paths else ():
-                found[self._graph.definition(each).name].append(each)
-        return found
 
     def _patched(self, function: int) -> Iterator[int]:
         graph = self._graph
