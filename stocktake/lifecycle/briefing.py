@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from stocktake.lifecycle.snapshot import git_state
@@ -46,7 +47,9 @@ class _Briefing:
         bank = Bank(root)
         self._session = session
         self._purpose = bank.purpose()
-        self._progress = [entry for entry in bank.progress() if entry.says_something][:_PROGRESS_ENTRIES]
+        self._progress = list(
+            islice((each for each in bank.progress() if each.says_something), _PROGRESS_ENTRIES)
+        )
         planned = plan_news(root)
         self._blockers = [*planned.blockers, *bank.blockers()]
         self._tasks = [*planned.open[:1], *bank.open_tasks(), *planned.open[1:]]

@@ -1,40 +1,33 @@
 """Setting and closing a purpose, and the checkpoint. Each archives the active context before it cuts it."""
 
-import re
+from collections import Counter
 from dataclasses import dataclass, field
+from itertools import islice
 
+from stocktake.lifecycle.harvest import harvest
 from stocktake.memory import entries, markdown
 from stocktake.memory.archive import cut_active_context
 from stocktake.memory.bank import (
     ACTIVE,
-    DECISIONS,
     FILES,
-    PATTERNS,
     PURPOSE,
-    TROUBLESHOOTING,
     Bank,
     now,
     storable,
     template,
 )
 from stocktake.memory.purpose import read_purpose, with_purpose
-from stocktake.templates.text import clip
 from stocktake.workspace.diagnostics import BadInput
 
 ENTRIES_KEPT = 5
 _GROWN_AT = 12_000  # characters
 _MOST_ENTRIES = 15
-_HOMES = {
-    DECISIONS: re.compile(r"(?:key )?decisions?(?: made)?|decided"),
-    PATTERNS: re.compile(r"(?:new )?(?:patterns?|conventions?)"),
-    TROUBLESHOOTING: re.compile(r"fix(?:es)?|troubleshooting|solutions?|gotchas?"),
-}
 
 
 @dataclass
 class Tidied:
     archive: str | None = None
-    harvested: dict[str, int] = field(default_factory=dict)  # new entries, by file
+    harvested: Counter[str] = field(default_factory=Counter)  # new entries, by file
 
 
 @dataclass
@@ -92,7 +85,7 @@ def write_purpose(bank: Bank, purpose: str | None, *, instead_of: str | None) ->
 
 
 def has_grown(bank: Bank) -> bool:
-    count = len(bank.progress())
+    count = len(list(islice(bank.progress(), _MOST_ENTRIES + 1)))
     return count > _MOST_ENTRIES or (count > ENTRIES_KEPT and len(bank.text(ACTIVE)) > _GROWN_AT)
 
 
@@ -103,7 +96,7 @@ def checkpoint(bank: Bank) -> Tidied:
 
     def compact(text: str) -> str:
         lines, old = text.split("\n"), _old_entries(text)
-        _harvest(bank, old, tidied)
+        tidied.harvested.update(harvest(bank, old))
         gone = {index for section in old for index in range(section.start, section.end)}
         return "\n".join(line for index, line in enumerate(lines) if index not in gone)
 
@@ -124,36 +117,8 @@ def _settle(bank: Bank) -> Changed:
     changed = Changed(closed=bank.purpose(), left_open=[*bank.blockers(), *bank.open_tasks()])
 
     def empty(text: str) -> str:
-        _harvest(bank, markdown.sections(text, 2), changed)
+        changed.harvested.update(harvest(bank, markdown.sections(text, 2)))
         return template(ACTIVE)
 
     changed.archive = cut_active_context(bank, empty)
     return changed
-
-
-def _harvest(bank: Bank, parts: list[markdown.Section], tidied: Tidied) -> None:
-    """Items that are labelled as a decision, a pattern or a fix, or that stand under such a heading."""
-    for part in parts:
-        for label, item in markdown.labelled(f"## {part.title}\n{part.body}"):
-            own, colon, rest = item.partition(":")
-            name = _home(own.strip("* ").lower()) if colon else None
-            text = rest.removeprefix("**").strip() if name else item
-            if (name := name or _home(label)) and entries.is_filled(text) and not entries.is_open_work(label):
-                before = bank.text(name)
-                _file(bank, name, text)
-                if bank.text(name) != before:
-                    tidied.harvested[name] = tidied.harvested.get(name, 0) + 1
-
-
-def _home(label: str) -> str | None:
-    return next((name for name, labels in _HOMES.items() if labels.fullmatch(label)), None)
-
-
-def _file(bank: Bank, name: str, text: str) -> None:
-    if name == DECISIONS:
-        bank.add_decision(text)
-        return
-    text = storable(text)
-    item = markdown.field("Solution" if name == TROUBLESHOOTING else "Pattern", text)
-    block = f"## {clip(text.splitlines()[0], 60)}\n\n{item}"
-    bank.update(name, lambda old: old if f"{item}\n" in old else markdown.appended(old, block))

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from stocktake.memory import markdown, snapshots
 from stocktake.memory.bank import ARCHIVE, FILES, PERSONAL, Bank, inspect, storable
+from stocktake.memory.entries import Decision
 from stocktake.memory.ignoring import ignore
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.writing import write_generated
@@ -18,7 +19,7 @@ from stocktake.workspace.writing import write_generated
 _SESSION_FILE = ".claude/session.md"
 _HANDOFFS = (".claude/handoff", ".crackerjack/session/handoff", ".")
 _PIN = re.compile(
-    r"^[-*] +(.*?)(?: _\(([\dT:.-]+Z)\)_ *$|(?=\n\s*[-*] |\n---|\s*\Z))", re.MULTILINE | re.DOTALL
+    r"^[-*] +(.*?)(?: _\(([\dT:.-]+Z)\)_ *$|(?=\n[ \t]*[-*] |\n---|\Z))", re.MULTILINE | re.DOTALL
 )
 _SESSION = re.compile(r"^## Session \S+ (\S+) \| branch: *(.*)$", re.MULTILINE)
 _PINNED = re.compile(r"^## Pinned decisions *$", re.MULTILINE | re.IGNORECASE)
@@ -72,8 +73,9 @@ def importable(bank: Bank) -> list[str]:
 def import_all(bank: Bank) -> tuple[list[str], list[str]]:
     """What was imported, and what could not be. A whole copy of each goes to the archive, for `recall`."""
     imported, problems = [], []
+    sources = _sources(bank)
     for shown in importable(bank):
-        path, take = _sources(bank)[shown]
+        path, take = sources[shown]
         text, fault = inspect(path.read_bytes())
         try:
             if not fault:
@@ -116,13 +118,16 @@ def _copy_of(bank: Bank, path: Path) -> Path:
     return bank.folder / ARCHIVE / f"0-{hashlib.sha256(path.read_bytes()).hexdigest()[:8]}-CLAUDE-imported.md"
 
 
+def _take_pins(bank: Bank, pins: list[_Pin]) -> None:
+    decisions = (Decision(storable(pin.text), when=storable(pin.timestamp)) for pin in pins)
+    bank.add_decisions([decision for decision in decisions if decision.text])
+
+
 def _take_log(bank: Bank, text: str) -> None:
     """session-continuity's rolling log: pins, then snapshots."""
     head, *sessions = _SESSION.split(text)
     pinned = re.split(r"^---\s*^\*\*Current:", "".join(_PINNED.split(head)[1:]), flags=re.MULTILINE)[0]
-    for decision, time in _PIN.findall(pinned):
-        if decision.strip():
-            bank.add_decision(decision, when=time)
+    _take_pins(bank, [_Pin(*found) for found in _PIN.findall(pinned)])
     for time, branch, body in zip(sessions[::3], sessions[1::3], sessions[2::3], strict=True):
         narrative = markdown.without_rules(body.split("**Narrative:**")[-1].split("\n")).strip()
         snapshots.add_imported(bank.root, time=time, branch=branch.strip(), text=narrative)
@@ -131,9 +136,7 @@ def _take_log(bank: Bank, text: str) -> None:
 def _take_store(bank: Bank, text: str) -> None:
     """session-continuity's MCP server keeps a store of its own."""
     store = msgspec.json.decode(text, type=_Store)
-    for pin in store.pinned:
-        if pin.text.strip():
-            bank.add_decision(pin.text, when=pin.timestamp)
+    _take_pins(bank, store.pinned)
     for session in store.sessions:
         blockers = [session.blockers] if isinstance(session.blockers, str) else session.blockers or []
         lists = {"Decisions": session.decisions, "Next steps": session.next_steps, "Blockers": blockers}

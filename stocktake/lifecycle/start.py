@@ -12,7 +12,7 @@ from stocktake.lifecycle.close import checked_purpose, has_grown, write_purpose
 from stocktake.lifecycle.guidance import section as guidance
 from stocktake.lifecycle.guidance.custom import custom_instructions
 from stocktake.lifecycle.guidance.survey import survey
-from stocktake.lifecycle.organize import Move, organize
+from stocktake.lifecycle.organize.moves import Move, organize
 from stocktake.lifecycle.reconcile.assessment import Assessment, assess
 from stocktake.lifecycle.reconcile.drift import Gone, gone_code, unreflected_commits
 from stocktake.lifecycle.reconcile.repair import Damaged, create_missing, damaged_files, repair
@@ -182,11 +182,12 @@ def _shared_changes(bank: Bank, section: str, started: Started, wanted: str | No
 
 
 def _describe(bank: Bank, started: Started) -> None:
-    chosen = preferences.preferences(bank)
+    chosen, fault = preferences.preferences(bank)
+    started.notes += [fault] if fault else []
     started.loop, started.intensity = chosen.loop, chosen.intensity
     started.damaged = damaged_files(bank)
     started.importable += importing.importable(bank)
-    started.last_sync = next((entry for entry in bank.progress() if entry.says_something), None)
+    started.last_sync = current if (current := bank.current()).says_something else None
     planned = plan_news(bank.root)
     started.open_tasks = [*planned.open, *bank.open_tasks()]
     started.blockers = [*planned.blockers, *bank.blockers()]

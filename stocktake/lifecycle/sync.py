@@ -9,6 +9,7 @@ from stocktake.lifecycle.close import has_grown
 from stocktake.memory.bank import Bank, now, storable
 from stocktake.memory.entries import Decision, Progress
 from stocktake.workspace import git
+from stocktake.workspace.diagnostics import BadInput
 
 if TYPE_CHECKING:
     from stocktake.analyzers.findings import Claim
@@ -55,7 +56,11 @@ def decide(root: Path, text: str, why: str = "", who: str = "") -> Decision:
     """Unless told who decided, it is the one whom git knows."""
     branch, commit = position(root)
     when = now() + (f", on {branch}" if branch else "") + (f", at {commit}" if commit else "")
-    return Bank(root).add_decision(text, why, who or git.run(root, "config", "user.name") or "", when)
+    decision = Decision(*map(storable, (text, why, who or git.run(root, "config", "user.name") or "", when)))
+    if not decision.text:
+        raise BadInput("The decision is empty. Say what was decided.")
+    Bank(root).add_decisions([decision])
+    return decision
 
 
 def position(root: Path) -> tuple[str, str]:

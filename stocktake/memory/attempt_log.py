@@ -20,7 +20,7 @@ def append(root: str | os.PathLike[str], entries: list[dict[str, object]]) -> No
     # The first line end closes a line that a killed writer left open.
     text = "\n" + "".join(json.dumps(entry, separators=(",", ":")) + "\n" for entry in entries)
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0)
-    with open(os.open(os.path.join(folder, f"{_today()}{_SUFFIX}"), flags, 0o600), "ab", buffering=0) as file:
+    with open(os.open(os.path.join(folder, f"{_today()}{_SUFFIX}"), flags, 0o600), "ab") as file:
         file.write(text.encode())
     for day, path in _days(folder):
         if day < _today() - KEPT_DAYS:

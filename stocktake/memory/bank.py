@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from stocktake.memory import entries, markdown
@@ -23,6 +25,7 @@ ARCHIVE = "archive"
 PREFERENCES = "preferences.json"
 # The last two are what a killed writer may leave behind.
 PERSONAL = (f"/{ACTIVE}", f"/{ARCHIVE}/*-CLAUDE-*", f"/{PREFERENCES}", ".*.lock", ".????????????.*")
+EMPTY = "it is empty"  # a fault
 
 _TEMPLATES = Path(__file__).parent.parent / "templates" / "memory"
 _CONFLICT = re.compile(r"<{7}(?: |$)")
@@ -53,10 +56,10 @@ class Bank:
     def purpose(self) -> str | None:
         return read_purpose(self.text(PURPOSE))
 
-    def progress(self) -> list[Progress]:
+    def progress(self) -> Iterator[Progress]:
         """Newest first."""
         found = map(entries.read_progress, reversed(markdown.sections(self.text(ACTIVE), 2)))
-        return [entry for entry in found if entry]
+        return filter(None, found)
 
     def current(self) -> Progress:
         """Where the work stands: the newest entry that holds more than a time."""
@@ -78,19 +81,22 @@ class Bank:
         deepest = 3 if name in (PATTERNS, TROUBLESHOOTING) else 2
         return entries.read_notes(f"{CONTEXT_FOLDER}/{name}", self.text(name), deepest)
 
-    def add_decision(self, text: str, why: str = "", who: str = "", when: str = "") -> Decision:
-        """Returns it as stored. One that is there already is not added again."""
-        decision = Decision(storable(text), storable(why), storable(who), storable(when) or now())
-        if not decision.text:
-            raise BadInput("The decision is empty. Say what was decided.")
+    def add_decisions(self, decisions: Sequence[Decision]) -> int:
+        """Their text must be `storable`. Returns how many were new: none is added twice."""
+        new: list[str] = []
 
         def add(old: str) -> str:
-            same = [known for known in entries.read_decisions(old) if known.text == decision.text]
-            is_known = any(decision.why in ("", known.why) for known in same)
-            return old if is_known else markdown.appended(old, decision.markdown())
+            new.clear()
+            known = {(each.text, why) for each in entries.read_decisions(old) for why in ("", each.why)}
+            for decision in decisions:
+                if (decision.text, decision.why) not in known:
+                    known |= {(decision.text, ""), (decision.text, decision.why)}
+                    new.append(replace(decision, when=decision.when or now()).markdown())
+            return markdown.appended(old, "\n\n".join(new)) if new else old
 
-        self.update(DECISIONS, add)
-        return decision
+        if decisions:
+            self.update(DECISIONS, add)
+        return len(new)
 
     def add_progress(self, entry: Progress) -> None:
         self.update(ACTIVE, lambda old: markdown.appended(old, entry.markdown()))
@@ -136,7 +142,7 @@ def inspect(content: bytes) -> tuple[str, str | None]:
     if "\0" in text:
         return "", "it is binary, not UTF-8 text"
     if not text.strip():
-        return "", "it is empty"
+        return "", EMPTY
     if "\r" in text and "\n" not in text:
         return "", "its lines end in CR alone, not in LF or CRLF"
     for number, line in enumerate(markdown.visible_lines(text) if "<<<<<<<" in text else (), 1):
@@ -158,6 +164,4 @@ def storable(text: str) -> str:
 
 
 def now() -> str:
-    import time
-
     return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())

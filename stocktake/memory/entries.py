@@ -12,9 +12,9 @@ BOOKKEEPING = ("who", "when", "date", "status", "branch", "commit")  # labels th
 _ENTRY = re.compile(r"\[(?:sync|checkpoint)\]\s*(.*)", re.IGNORECASE)
 _TIME = re.compile(r"(?:[\d\s:/.,+TZ-]|UTC){8,}")
 _NUMBERED = re.compile(r"\d{1,9}[.)] +")
-_BOX = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s+\[([ xX])\]\s+(\S.*)")
+_BOX = re.compile(r"\[\s*+([xX]?)\s*+\]\s+(\S.*)", re.DOTALL)
 # In an item that we write, a backslash goes before what would be read as a checkbox.
-_BEFORE_A_BOX = r"(?m)^([^\S\n]*(?:(?:[-*+]|\d{1,9}[.)])[^\S\n]+)?)%s(?=\\*\[[ xX]\])"
+_BEFORE_A_BOX = rf"(?m)^([^\S\n]*+(?:{markdown.MARKER}[^\S\n]*+)?)%s(?=\\*\[\s*+[xX]?\s*+\])"
 _UNESCAPED, _ESCAPED = re.compile(_BEFORE_A_BOX % ""), re.compile(_BEFORE_A_BOX % r"\\")
 _PLACEHOLDER = re.compile(r"\[[^\[\]]*\]")
 _SAMPLE_TASK = re.compile(r"\[Task \d\]")
@@ -94,8 +94,8 @@ def read_progress(section: markdown.Section) -> Progress | None:
         if label in ("branch", "commit"):
             setattr(entry, label, getattr(entry, label) or item.strip("`"))
         elif name := _list_named(label):
-            if box := _BOX.match(f"- {item}"):
-                name, item = name if box[1] == " " else "done", item[3:].strip()
+            if box := _BOX.match(item):
+                name, item = "done" if box[1] else name, box[2]
             getattr(entry, name).append(_ESCAPED.sub(r"\1", item))
     return entry
 
@@ -106,15 +106,22 @@ def standing(text: str) -> Progress:
     for section in markdown.sections(text, 2):
         items = [] if _ENTRY.match(section.title) else _listed(f"## {section.title}\n{section.body}")
         for label, item in items:
-            box, name = _BOX.match(f"- {item}"), _list_named(label)
-            if name and is_filled(item) and not (box and box[1] != " "):
-                getattr(found, name).append(box[2].strip() if box else item)
+            box, name = _BOX.match(item), _list_named(label)
+            if name and is_filled(item) and not (box and box[1]):
+                getattr(found, name).append(box[2].partition("\n")[0].strip() if box else item)
     return found
 
 
 def checkboxes(text: str, *, ticked: bool) -> list[str]:
-    boxes = filter(None, map(_BOX.match, markdown.visible_lines(text)))
-    return [box[2].strip() for box in boxes if (box[1] != " ") == ticked and not _SAMPLE_TASK.match(box[2])]
+    items = filter(None, map(markdown.ITEM.match, markdown.visible_lines(text)))
+    boxes = filter(None, (_BOX.match(item[2]) for item in items))
+    return [box[2].strip() for box in boxes if bool(box[1]) == ticked and not _SAMPLE_TASK.match(box[2])]
+
+
+def item_text(line: str) -> str:
+    """A line without its bullet, checkbox or label."""
+    text = next((text for _, text in markdown.labelled(line)), "")
+    return box[2] if (box := _BOX.match(text)) else text
 
 
 def read_decisions(text: str) -> list[Decision]:

@@ -3,11 +3,14 @@
 import re
 from dataclasses import dataclass
 
+MARKER = r"(?:[-*+]|\d{1,9}[.)])"
+# The bullet with its indent, then the text. People leave out the space before a checkbox.
+ITEM = re.compile(rf"(\s*{MARKER}(?:\s+|(?=\[[\sxX]?\]\s)))(.*)")
+
 _FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(\S.*)")
-_BULLET = re.compile(r"(\s*)(?:[-*+]|\d{1,9}[.)])\s+(.*)")
 _LABEL = re.compile(
-    r"(?:[-*+]\s+)?(?:\*\*([^*:]{1,40})(?::\s?\*\*|\*\*\s?:|\*\*\s*$)|([A-Za-z ]{1,30}):(?!\S))\s*(.*)"
+    r"(?:[-*+]\s+)?(?:\*\*([^*:]{1,40})(?::\s?\*\*|\*\*\s?:|\*\*\s*$)|([A-Za-z \xa0]{1,30}):(?!\S))\s*(.*)"
 )
 _RULE = re.compile(r" {0,3}(?:-{3,}|\*{3,}|_{3,}|\* \* \*)\s*")
 _COMMENT = re.compile(r"^ {0,3}<!--.*?--> *", re.DOTALL | re.MULTILINE)
@@ -92,6 +95,11 @@ def field(label: str, text: str) -> str:
     return bullet(f"**{label}:** {text}")
 
 
+def plain_label(title: str) -> str:
+    """A heading or a label without its case, spacing, emphasis and colon."""
+    return " ".join(title.lower().split()).strip("*_: ")
+
+
 def labelled(body: str, *, fields: bool = False) -> list[tuple[str, str]]:
     """Each item or paragraph, with the label or heading above it in lower case.
 
@@ -101,7 +109,7 @@ def labelled(body: str, *, fields: bool = False) -> list[tuple[str, str]]:
     label, is_open, lines = "", False, body.split("\n")
     hidden, _ = hidden_lines(lines)
     for index, line in enumerate(lines):
-        item = _BULLET.match(line)
+        item = ITEM.match(line)
         named = _LABEL.match(line) if fields or not item else None
         if is_open and (index in hidden or not line.strip() or line.startswith((_INDENT, "\t"))):
             found[-1][1].append(line.removeprefix(_INDENT))
@@ -111,9 +119,9 @@ def labelled(body: str, *, fields: bool = False) -> list[tuple[str, str]]:
         elif index in hidden or not line.strip() or _RULE.fullmatch(line):
             is_open = False
         elif heading := _HEADING.match(line):
-            label, is_open = heading[2].strip("#: ").lower(), False
+            label, is_open = plain_label(heading[2].strip("#")), False
         elif named and (named[1] or fields or not named[3]):
-            label, is_open = (named[1] or named[2]).strip().lower(), bool(named[3])
+            label, is_open = plain_label(named[1] or named[2]), bool(named[3])
             found += [(label, [named[3]])] if is_open else []
         elif item or not is_open or not found[-1][1][-1].strip():
             found.append((label, [item[2] if item else line]))

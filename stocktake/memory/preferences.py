@@ -1,13 +1,13 @@
 """What `start` records beside the five files: one person's loop preference, and the purpose's baseline."""
 
 import os
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
 from stocktake.memory import markdown
-from stocktake.memory.bank import PERSONAL, PREFERENCES, Bank
+from stocktake.memory.bank import EMPTY, PERSONAL, PREFERENCES, Bank
 from stocktake.memory.ignoring import ignore
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.json_text import as_json
@@ -15,8 +15,6 @@ from stocktake.workspace.layout import CONTEXT_FOLDER
 from stocktake.workspace.writing import update_file, write_generated
 
 BASELINE = "baseline.json"
-
-T = TypeVar("T")
 
 
 class Preferences(Struct, kw_only=True):
@@ -33,25 +31,25 @@ class Baseline(Struct, kw_only=True):
     findings: list[str]
 
 
-def preferences(bank: Bank) -> Preferences:
-    return _load(bank, PREFERENCES, Preferences) or _from_atlas(bank)
+def preferences(bank: Bank) -> tuple[Preferences, str | None]:
+    """Also what is wrong with their file. It may well say "skip", so that is what it then counts as."""
+    text, fault = bank.read(PREFERENCES)
+    try:
+        if fault not in (None, EMPTY):
+            raise _unusable(fault)
+        return msgspec.convert(_stored(bank, text, {}), Preferences), None
+    except BadInput as error:
+        return Preferences(loop="skip"), f"{error} Until then the loop is skipped."
 
 
 def prefer(bank: Bank, loop: str | None, intensity: str | None) -> None:
     chosen = {name: value for name, value in {"loop": loop, "intensity": intensity}.items() if value}
-
-    def change(text: str) -> str:
-        try:
-            stored = msgspec.json.decode(text, type=dict) if text else msgspec.to_builtins(_from_atlas(bank))
-            msgspec.convert(stored | chosen, Preferences)
-        except msgspec.DecodeError as error:
-            raise BadInput(
-                f"Cannot use {CONTEXT_FOLDER}/{PREFERENCES} ({error}). Correct or remove it."
-            ) from error
-        return as_json(stored | chosen).decode()
-
     ignore(bank.root, PERSONAL)
-    update_file(bank.folder / PREFERENCES, change, within=bank.root)
+    update_file(
+        bank.folder / PREFERENCES,
+        lambda text: as_json(_stored(bank, text, chosen)).decode(),
+        within=bank.root,
+    )
 
 
 def was_set_up_by_us(bank: Bank) -> bool:
@@ -59,18 +57,31 @@ def was_set_up_by_us(bank: Bank) -> bool:
 
 
 def baseline(bank: Bank) -> Baseline | None:
-    return _load(bank, BASELINE, Baseline)
+    try:
+        return msgspec.json.decode(bank.text(BASELINE), type=Baseline)
+    except msgspec.DecodeError:
+        return None
 
 
 def save_baseline(bank: Bank, found: Baseline) -> None:
     write_generated(bank.folder / BASELINE, as_json(found), within=bank.root)
 
 
-def _load(bank: Bank, name: str, kind: type[T]) -> T | None:
+def _stored(bank: Bank, text: str, chosen: dict[str, str]) -> dict[str, object]:
+    """Keys that a later release added are kept."""
     try:
-        return msgspec.json.decode(bank.text(name), type=kind)
-    except msgspec.DecodeError:
-        return None
+        found = (
+            msgspec.json.decode(text, type=dict) if text.strip() else msgspec.to_builtins(_from_atlas(bank))
+        )
+        typed = {name: str(found[name]).strip().lower() for name in ("loop", "intensity") if name in found}
+        msgspec.convert(stored := dict(found | typed | chosen), Preferences)
+    except msgspec.DecodeError as error:
+        raise _unusable(error) from error
+    return stored
+
+
+def _unusable(cause: object) -> BadInput:
+    return BadInput(f"Cannot use {CONTEXT_FOLDER}/{PREFERENCES} ({cause}). Correct or remove it.")
 
 
 def _from_atlas(bank: Bank) -> Preferences:

@@ -1,8 +1,11 @@
 """The one way to write a file that the user owns."""
 
 import codecs
+import glob
 import os
 import stat
+import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +13,7 @@ from pathlib import Path
 from stocktake.workspace.diagnostics import BadInput
 
 _LOCK_SECONDS = 30
+_RENAME_SECONDS = 2
 _BOM = codecs.BOM_UTF8.decode()
 
 
@@ -24,10 +28,12 @@ def update_file(
     """
     with _writable(path, within) as target:
         current = _read(target)
-        if _changed(path, current, change) == current:
+        if (changed := _changed(path, current, change)) == current:
             return  # spares the lock, and works in a read-only checkout
         with _locked((lock_in or target.parent) / target.name):
-            _replace(target, _changed(path, _read(target), change))
+            latest = _read(target)
+            _remove_leftovers(target)
+            _replace(target, changed if latest == current else _changed(path, latest, change))
 
 
 def write_generated(path: Path, content: bytes, *, within: Path) -> None:
@@ -77,10 +83,12 @@ def _changed(path: Path, content: bytes, change: Callable[[str], str]) -> bytes:
 def _with_line_ends(text: str, stored: str) -> str:
     """A line that was there keeps its own end. A new one gets the file's usual end."""
     old_lines = stored.split("\n")[:-1]
-    ends = {line.removesuffix("\r"): "\r\n" if line.endswith("\r") else "\n" for line in old_lines}
+    ends: dict[str, list[str]] = {}
+    for line in reversed(old_lines):
+        ends.setdefault(line.removesuffix("\r"), []).append("\r\n" if line.endswith("\r") else "\n")
     usual = "\r\n" if 2 * stored.count("\r\n") > len(old_lines) else "\n"
     *lines, last = text.split("\n")
-    return "".join(line + ends.get(line, usual) for line in lines) + last
+    return "".join(line + (ends[line].pop() if ends.get(line) else usual) for line in lines) + last
 
 
 @contextmanager
@@ -102,7 +110,24 @@ def _replace(target: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(target)
+        _rename(temporary, target)
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def _rename(temporary: Path, target: Path) -> None:
+    """Windows refuses while a reader has the target open, and readers take no lock."""
+    deadline = time.monotonic() + _RENAME_SECONDS
+    while sys.platform == "win32" and time.monotonic() < deadline:
+        with suppress(PermissionError):
+            temporary.replace(target)
+            return
+        time.sleep(0.02)
+    temporary.replace(target)
+
+
+def _remove_leftovers(target: Path) -> None:
+    """The temporary files of writers that were killed. The caller holds the lock, so none is in use."""
+    for leftover in target.parent.glob(f".{'[0-9a-f]' * 12}.{glob.escape(target.name)}"):
+        leftover.unlink(missing_ok=True)

@@ -8,7 +8,7 @@ def test_ten_syncs_read_newest_first(bank, project, ask):
     for number in range(10):
         ask("sync", "--done", f"Step {number}")
     assert [entry.done for entry in bank.progress()] == [[f"Step {n}"] for n in reversed(range(10))]
-    assert (bank.progress()[0].branch, len(bank.progress()[0].commit)) == ("main", 12)
+    assert (bank.current().branch, len(bank.current().commit)) == ("main", 12)
     assert "Done: Step 9" in project.run("start").stdout
 
 
@@ -65,7 +65,7 @@ def test_a_checkpoint_keeps_what_is_still_open(bank, ask):
     archive = ask("save")["archive"]
 
     assert bank.open_tasks() == ["Current", "By hand"]
-    assert len(bank.progress()) == 7 and "A note." in bank.text(ACTIVE)
+    assert len(list(bank.progress())) == 7 and "A note." in bank.text(ACTIVE)
     assert [decision.text for decision in bank.decisions()] == ["keep SQLite"]
     assert [match["path"] for match in ask("recall", "oldest")["matches"]] == [archive]
 

@@ -160,9 +160,9 @@ def test_the_first_formats_stay_readable(project):
     bank = Bank(project.root)
 
     assert bank.purpose() == "One\n---"
-    assert bank.progress() == [Progress("2027-01-02 10:00 UTC", "main", next=["[x] a\nb"])]
+    assert list(bank.progress()) == [Progress("2027-01-02 10:00 UTC", "main", next=["[x] a\nb"])]
     assert bank.decisions() == [Decision("Keep\nit", "Simple", when="today")]
-    assert preferences.preferences(bank).loop == "automatic"
+    assert preferences.preferences(bank)[0].loop == "automatic"
     assert preferences.baseline(bank).findings == ["tool demo/run"]
 
 

@@ -37,6 +37,8 @@ PIECES += [
     "(pending)",
     "12:30 01/02/26",
     "*",
+    "-",
+    "[] ",
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=8).map("".join).map(storable).filter(bool)
 
@@ -234,3 +236,20 @@ def test_an_unknown_option_alone_is_text_only_after_two_dashes(bank, project):
     project.run("decide", "--force", "is", "banned")
     assert [decision.text for decision in bank.decisions()] == ["--force is banned", "-h"]
     assert "is banned" in project.run("recall", "--force").stdout
+
+
+@pytest.mark.parametrize("box", ["- [ ] ", "-\xa0[\xa0]\xa0", "- [] ", "-[ ] ", "1) [  ] "])
+def test_a_checkbox_as_people_type_it(bank, project, box):
+    project.write(f"session-context/{ACTIVE}", f"# A\n{box}Open\n- [ X] Done\n## In\xa0progress\n- Begun\n")
+    assert bank.open_tasks() == ["Begun", "Open"]
+
+
+@pytest.mark.parametrize(
+    ("written", "is_named"), [('{"loop": " SKIP "}', False), ('{"loop": "skip",}', True), ("\0", True)]
+)
+def test_a_wish_to_skip_the_loop_is_never_overlooked(bank, project, ask, monkeypatch, written, is_named):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "one")
+    project.write("session-context/preferences.json", written)
+    ask("tasks", "plan", "Shop", "--verify", "true")
+    for answer, loop in ((ask("start"), "skip"), (ask("tasks", "auto"), None)):
+        assert (answer["loop"], "preferences.json" in "".join(answer["notes"])) == (loop, is_named)

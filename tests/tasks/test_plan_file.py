@@ -66,6 +66,7 @@ def test_a_hand_edited_plan_reads_the_same_and_keeps_its_text(work):
         ("- [~] T1: a\n", ":5: [~] is neither"),
         ("## Verification\n- run the tests\n", ":6: write each verification command"),
         ("## Verification\n```\npytest\n```\n", ":6: write each verification command"),
+        ("- [x] T1: a\n```\n- [ ] T2: b\n", ":6: a fence or a comment is never closed"),
         ("<<<<<<< ours\n", "conflict markers from line 5"),
         ("<!-- stocktake plan, format 2 -->\n", "later release"),
     ],
@@ -135,3 +136,24 @@ def test_a_task_added_at_the_files_end_is_not_passed_over(work):
     work.plan("First")
     work.edit("## Log\n", "## Log\n- [ ] Second\n")
     assert "md:14: an open task in the log" in work.refusal("status")
+
+
+def test_wrapped_lines_and_a_missing_space_lose_nothing(work):
+    work.write(
+        work.file,
+        HEAD + "- [x] T1: a\n-[x] T2: b\n- [ ] T3: Store\n  the rows\n  - accept: Fast\n    and small\n"
+        "  - after: T1,\n    T2\n    since they come first\n\n  A note.\n",
+    )
+    task = work("next")["task"]
+    assert (task["text"], task["accept"], task["after"]) == (
+        "Store the rows",
+        ["Fast and small"],
+        ["T1", "T2"],
+    )
+
+
+@pytest.mark.parametrize("below", ["- a note\n", "```\nan example\n```\n", "  ## Later\n"])
+def test_a_subtask_goes_before_what_follows_its_task(work, below):
+    work.write(work.file, f"{HEAD}- [ ] T1: a\n{below}")
+    work("add", "b", "--under", "T1")
+    assert work.file.read_text() == f"{HEAD}- [ ] T1: a\n  - [ ] T2: b\n{below}"

@@ -2,6 +2,8 @@ import errno
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -17,6 +19,32 @@ def test_line_ends_and_the_byte_order_mark_are_kept(project):
     file = project.write("notes.md", b"\xef\xbb\xbfone\r\ntwo\nthree\r\n")
     append(project, file, "four")
     assert file.read_bytes() == b"\xef\xbb\xbfone\r\ntwo\nthree\r\nfour\r\n"
+
+
+def test_lines_that_are_alike_keep_their_own_ends(project):
+    file = project.write("notes.md", b"\r\none\r\n\n")
+    append(project, file, "two")
+    assert file.read_bytes() == b"\r\none\r\n\ntwo\r\n"
+
+
+def test_what_a_killed_writer_left_goes_at_the_next_write(project):
+    left, other = project.write(".0123456789ab.notes[1].md"), project.write(".not-our-file.notes[1].md")
+    append(project, project.root / "notes[1].md", "one")
+    assert (left.exists(), other.exists()) == (False, True)
+
+
+def test_on_windows_a_writer_waits_for_a_reader(project, monkeypatch):
+    replace, refusals = Path.replace, [PermissionError(), PermissionError()]
+
+    def while_it_is_open(source, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(source, target)
+
+    monkeypatch.setattr("stocktake.workspace.writing.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(Path, "replace", while_it_is_open)
+    append(project, project.root / "notes.md", "one")
+    assert (project.root / "notes.md").read_bytes() == b"one\n"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="no modes")

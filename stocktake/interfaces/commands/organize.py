@@ -14,7 +14,7 @@ def organize(apply: bool, as_json: bool) -> None:
 
     It never moves code or configuration, and deletes nothing.
     """
-    from stocktake.lifecycle import organize as lifecycle
+    from stocktake.lifecycle.organize import moves as lifecycle
     from stocktake.workspace.layout import project_root
 
     tidying = lifecycle.organize(project_root(None), apply=apply)

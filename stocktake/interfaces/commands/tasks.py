@@ -301,11 +301,11 @@ def _finish(
 
 def _armed(root: Path, intensity: str | None, *, is_asked: bool) -> Board:
     """Someone who chose to skip the loop gets it only by asking for it."""
-    chosen = preferences(Bank(root))
+    chosen, fault = preferences(Bank(root))
     wanted = is_asked or chosen.loop != "skip"
     said = [loop.arm(root, current_session(), intensity or chosen.intensity)] if wanted else []
     board = steps.status(root)
-    board.notes += said
+    board.notes += [*said, fault] if fault else said
     return board
 
 

@@ -24,6 +24,6 @@ def custom_instructions(bank: Bank, moment: str) -> list[str]:
         if fault and path.stat().st_size:
             found.append(f"Tell the user that {path} was not read: {fault}.")
         for part in markdown.sections(text, 2):
-            if " ".join(part.title.split()).lower().strip("*:") in (moment, "always"):
+            if markdown.plain_label(part.title) in (moment, "always"):
                 found.append(markdown.without_comments(_SAMPLE.sub("", part.body)))
     return list(filter(None, found))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stocktake.analyzers.roles import is_code
+from stocktake.memory import entries
 from stocktake.memory.bank import ACTIVE, DECISIONS, PATTERNS, TROUBLESHOOTING, Bank
 from stocktake.memory.preferences import baseline
 from stocktake.workspace import git
@@ -42,8 +43,8 @@ def unreflected_commits(bank: Bank) -> list[str]:
     repository = git.Repository.around(bank.root)
     if repository is None or not (bank.folder / ACTIVE).exists():
         return []
-    progress, start = bank.progress(), baseline(bank)
-    known = progress[0].commit if progress else start and start.commit
+    latest, start = next(bank.progress(), None), baseline(bank)
+    known = latest.commit if latest else start and start.commit
     if known and (commit := repository.commit(known)):
         since = [f"{commit}..HEAD"]
     else:
@@ -84,10 +85,10 @@ def gone_code(bank: Bank, files: list[str]) -> list[Gone]:
 
 def _lines(bank: Bank) -> Iterator[tuple[str, int, str]]:
     """Past progress is history, and rightly names what has been removed. Open tasks are not."""
-    tasks = [task.split("\n")[0] for task in bank.open_tasks()]
+    tasks = {task.split("\n")[0].strip() for task in bank.open_tasks()}
     for name in (DECISIONS, PATTERNS, TROUBLESHOOTING, ACTIVE):
         for number, line in enumerate(bank.text(name).split("\n"), 1):
-            if name != ACTIVE or line.rstrip().endswith(tuple(tasks)):
+            if name != ACTIVE or entries.item_text(line) in tasks:
                 yield name, number, line
 
 

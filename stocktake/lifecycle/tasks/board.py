@@ -49,7 +49,7 @@ class Board:
     @property
     def state(self) -> State:
         if self.task is None:
-            return "BLOCKED" if self.plan.open and not self.ready() else "CHECK_STATUS"
+            return "BLOCKED" if self._is_stuck() else "CHECK_STATUS"
         if self.claim.state in ("COMPLETE", "AWAITING_COMMIT"):
             return "AWAITING_COMMIT" if self.position.autonomous else "COMPLETE"
         return self.claim.state
@@ -66,7 +66,7 @@ class Board:
             return "add a task with `stocktake tasks add TEXT`."
         if not self.plan.open:
             return "every task is done. Run `stocktake tasks archive`."
-        if not self.ready():
+        if self._is_stuck():
             return "no task is ready. Tell the user what waits for what."
         return ("" if self.position.autonomous else "when the user says to go on, ") + (
             "run `stocktake tasks next`."
@@ -116,6 +116,9 @@ class Board:
             return area.isdisjoint(files), folders.isdisjoint(near), not is_beside
 
         return sorted((task for task in self.plan.open if task.id not in obstacles), key=distance)
+
+    def _is_stuck(self) -> bool:
+        return 0 < len(self.plan.open) == len(self.obstacles())
 
     def _task_in_hand(self) -> Task | None:
         """People edit the plan meanwhile. They may rename the plan or reword the task, but not both."""

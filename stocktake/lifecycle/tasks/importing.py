@@ -7,9 +7,10 @@ from pathlib import Path
 from stocktake.lifecycle.tasks import steps
 from stocktake.lifecycle.tasks.board import Board, held
 from stocktake.memory import markdown
-from stocktake.memory.bank import Bank, storable
+from stocktake.memory.bank import EMPTY, Bank, storable
+from stocktake.memory.markdown import ITEM
 from stocktake.memory.plan import edits
-from stocktake.memory.plan.reading import BOX, ITEM
+from stocktake.memory.plan.reading import BOX
 from stocktake.workspace.diagnostics import BadInput
 
 _CURSOR = ("tasks.md", "requirements.md", "session.md")  # the session-continuity skill
@@ -26,12 +27,16 @@ def import_plan(root: Path, commands: Sequence[str]) -> Board:
     sources = {f".claude/{name}": texts[name] for name in used if texts[name]}
     requirements = markdown.sections(sources.get(".claude/requirements.md", ""), 2)
     text = edits.new_plan(feature or "Imported tasks", [*_commands(requirements), *commands])
-    listed = "".join(f"{line}\n" for line in _task_lines(texts["tasks.md"], requirements))
+    lines = [
+        *_task_lines(texts["tasks.md"], requirements),
+        *_deferred(sources.get(".claude/atlas/STATE.md", "")),
+    ]
+    listed = "".join(f"{line}\n" for line in lines)
     text = edits.numbered(
         text.replace("## Tasks\n\n", f"## Tasks\n\n{listed}\n" if listed else "## Tasks\n\n")
     )
-    if feature:
-        text = _with_atlas(text, texts["atlas/STATE.md"], texts["atlas/progress.txt"])
+    if log := _log_entries(sources.get(".claude/atlas/progress.txt", "")):
+        text = edits.with_log(text, *log)
     for path, original in sources.items():
         quoted = "\n".join(f"> {line}".rstrip() for line in storable(original).split("\n"))
         text = markdown.appended(text, f"## Imported from {path}\n\n{quoted}")
@@ -45,7 +50,7 @@ def import_plan(root: Path, commands: Sequence[str]) -> Board:
 
 def _read(root: Path, name: str) -> str:
     text, fault = Bank(root).read(f"../.claude/{name}")
-    if fault and fault != "it is empty":
+    if fault and fault != EMPTY:
         raise BadInput(f"Cannot import .claude/{name}: {fault}. Repair it or move it away.")
     return text
 
@@ -76,19 +81,21 @@ def _task_lines(tasks: str, requirements: list[markdown.Section]) -> list[str]:
     return lines
 
 
-def _with_atlas(text: str, state: str, progress: str) -> str:
-    """What it deferred becomes tasks, and its progress the log."""
-    for part in markdown.sections(state, 2):
-        for item in _items(part.body) if part.title.lower() == "deferred" else ():
-            if item.strip() and not item.startswith("("):
-                text = edits.with_task(text, edits.NewTask(f"Deferred: {item}"))
+def _deferred(state: str) -> list[str]:
+    parts = (part for part in markdown.sections(state, 2) if part.title.lower() == "deferred")
+    items = (item for part in parts for item in _items(part.body) if item.strip() and item[0] != "(")
+    return [f"- [ ] Deferred: {edits.one_line(item)}" for item in items]
+
+
+def _log_entries(progress: str) -> list[list[str]]:
+    entries = []
     for part in markdown.sections(progress, 2):
         if part.level == 2:
             _, *learnings = re.split(r"(?i)\*\*learnings:?\*\*:?", part.body, maxsplit=1)
             first, _, rest = "".join(learnings).partition("\n")
             learned = [f"learned: {item}" for item in (first, *_items(rest)) if item.strip()]
-            text = edits.with_log(text, [edits.one_line(line) for line in (part.title, *learned)])
-    return text
+            entries.append([edits.one_line(line) for line in (part.title, *learned)])
+    return entries
 
 
 def _take_cursor(root: Path, session: str) -> Board:

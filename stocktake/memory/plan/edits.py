@@ -7,7 +7,19 @@ from dataclasses import dataclass
 
 from stocktake.memory import markdown
 from stocktake.memory.bank import ARCHIVE, Bank, storable
-from stocktake.memory.plan.reading import BOX, FORMAT, ITEM, PLAN, Plan, Task, indent_of, load, parse, parts
+from stocktake.memory.markdown import ITEM
+from stocktake.memory.plan.reading import (
+    BOX,
+    FORMAT,
+    PLAN,
+    PLAN_PATH,
+    Plan,
+    Task,
+    indent_of,
+    load,
+    parse,
+    parts,
+)
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.layout import CONTEXT_FOLDER
 
@@ -65,19 +77,20 @@ def with_task(text: str, new: NewTask) -> str:
         *(f"files: {one_line(file)}" for file in new.files),
     ]
     siblings = [task for task in plan.tasks.values() if task.parent is parent]
-    indent = (
-        siblings[-1].indent
-        if siblings
-        else len(_split(lines[parent.line - 1])[0].expandtabs(4))
-        if parent
-        else 0
-    )
-    block = [f"- [ ] T{plan.highest + 1}: {one_line(new.text)}", *(f"  - {field}" for field in fields)]
+    indent = siblings[-1].indent if siblings else 0
+    if parent and not siblings:
+        indent = max(parent.indent + 2, len(_split(lines[parent.line - 1])[0].expandtabs(4)))
+    block = _with_details(f"[ ] T{plan.highest + 1}: {one_line(new.text)}", *fields)
     block = [" " * indent + line for line in block]
     if last := parent or (siblings[-1] if siblings else None):
-        end = _end_of(last, text)
-        return "\n".join([*lines[:end], *block, *lines[end:]])
-    return _in_section(text, "Tasks", block)
+        changed = _inserted(lines, _end_of(last, lines), block)
+    else:
+        changed = _in_section(text, "Tasks", block)
+    added = parse(changed).tasks.get(f"T{plan.highest + 1}")
+    if not added or (added.parent and added.parent.id) != (parent and parent.id):
+        where = f"{PLAN_PATH}:{last.last_line}" if last else PLAN_PATH
+        raise BadInput(f"{where}: the list is indented so that no task can follow. Indent it evenly.")
+    return changed
 
 
 def with_tick(text: str, id: str, entry: Sequence[str]) -> str:
@@ -89,19 +102,23 @@ def with_tick(text: str, id: str, entry: Sequence[str]) -> str:
         if not task.done:
             start, box, rest = _split(lines[task.line - 1])
             lines[task.line - 1] = f"{start}[x]{box.partition(']')[2]}{rest}"
-            task.done = True
+        task.is_finished = True
     return with_log("\n".join(lines), entry)
 
 
-def with_log(text: str, entry: Sequence[str]) -> str:
-    """`entry` is a line, then its details."""
-    return _in_section(text, "Log", [f"- {entry[0]}", *(f"  - {detail}" for detail in entry[1:])])
+def with_log(text: str, *entries: Sequence[str]) -> str:
+    """Each entry is a line, then its details."""
+    return _in_section(text, "Log", [line for entry in entries for line in _with_details(*entry)])
 
 
 def archive_path(name: str, day: str, content: bytes) -> str:
     """It depends on the content, so no plan replaces another."""
     slug = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:50].strip("-") or "tasks"
     return f"{CONTEXT_FOLDER}/{ARCHIVE}/{day}-plan-{slug}-{hashlib.sha256(content).hexdigest()[:8]}.md"
+
+
+def _with_details(line: str, *details: str) -> list[str]:
+    return [f"- {line}", *(f"  - {detail}" for detail in details)]
 
 
 def _as_code(command: str) -> str:
@@ -121,32 +138,38 @@ def _split(line: str) -> tuple[str, str, str]:
     return item[1], box[0], item[2][box.end() :]
 
 
-def _end_of(task: Task, text: str) -> int:
-    """The number of the last line that belongs to a task."""
-    lines = text.split("\n")
+def _end_of(task: Task, lines: list[str]) -> int:
+    """The number of the last line that belongs to a task, with the notes below it."""
     hidden, _ = markdown.hidden_lines(lines)
-    end = task.line
-    for at in range(task.line, len(lines)):
+    end = task.last_line
+    for at in range(end, len(lines)):
         line = lines[at]
-        if not line.strip():
-            continue
-        item = ITEM.match(line)
-        runs_on = at == end and not line.lstrip().startswith("#") and not (item and BOX.match(item[2]))
-        if indent_of(line) <= task.indent + 1 and not runs_on and not {at, end - 1} <= hidden:
-            break
-        end = at + 1
+        if {at, end - 1} <= hidden:
+            end = at + 1
+        elif line.strip():
+            runs_on = at == end and not (at in hidden or ITEM.match(line))
+            is_heading = at not in hidden and line.lstrip().startswith("#")
+            if is_heading or not (runs_on or indent_of(line) > task.indent + 1):
+                break
+            end = at + 1
     return end
+
+
+def _inserted(lines: list[str], at: int, block: list[str]) -> str:
+    """A fence or a comment that was left open is closed first, or it would swallow the block."""
+    closer = markdown.hidden_lines(lines[:at])[1]
+    return "\n".join([*lines[:at], *([closer] if closer else []), *block, *(lines[at:] or [""])])
 
 
 def _in_section(text: str, title: str, block: list[str]) -> str:
     found = [
-        part for kind, part in parts(text) if title.lower() in (part.title.lower(), kind == "log" and kind)
+        part
+        for kind, part in parts(text)
+        if kind == title.lower() and (kind == "log" or markdown.plain_label(part.title) == kind)
     ]
     lines = text.split("\n")
     if not found:
         return markdown.appended(text, "\n".join([f"## {title}", "", *block]))
-    if found[-1].end == len(lines) and markdown.hidden_lines(lines)[1]:
-        return markdown.appended(text, "\n".join(block))
     end = max(at for at in range(found[-1].start, found[-1].end) if lines[at].strip()) + 1
     gap = [] if ITEM.match(lines[end - 1]) else [""]
-    return "\n".join([*lines[:end], *gap, *block, *(lines[end:] or [""])])
+    return _inserted(lines, end, [*gap, *block])

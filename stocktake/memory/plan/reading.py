@@ -8,20 +8,21 @@ from itertools import pairwise
 
 from stocktake.memory import markdown
 from stocktake.memory.bank import Bank
+from stocktake.memory.markdown import ITEM
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.layout import CONTEXT_FOLDER
 
 PLAN = "CLAUDE-tasks.md"
 PLAN_PATH = f"{CONTEXT_FOLDER}/{PLAN}"
 FORMAT = 1
-ITEM = re.compile(r"(\s*(?:[-*+]|\d{1,9}[.)])\s+)(.*)")
-BOX = re.compile(r"\[\s*([^\w\s]|[xX]?)\s*\](?!\()\s*")
+BOX = re.compile(r"\[\s*+([^\w\s]|[xX]?)\s*+\](?!\()\s*")
 _ID = re.compile(r"[*_`]*T0*(\d{1,9})[*_`]*(?:\s*[:.)][*_`]*(?!\S)|:|\s+[-\u2013\u2014]\s|\s)\s*", re.I)
 _FIELD = re.compile(
-    r"[*_]*(after|depends on|accept|acceptance(?: criteria)?|files?|learned)[*_]*\s*:[*_]*\s*(.*)", re.I
+    r"[*_]*(after|depends\son|accept|acceptance(?:\scriteria)?|files?|learned)[*_]*\s*:[*_]*\s*(.*)", re.I
 )
 _SPAN = re.compile(r"(`+)(?!`)(.+?)(?<!`)\1(?!`)")
 _ANOTHER = re.compile(r"(?:[\s,;&|+]|and|then)*`", re.I)
+_BLOCKS = ("```", "~~~", ">", "|", "#", "<")  # each begins something that is no wrapped text
 _PARTS = {"verification": "verification", "verify": "verification", "log": "log", "progress log": "log"}
 
 
@@ -35,6 +36,8 @@ class Task:
     is_numbered: bool  # if not, the next write puts its id into the file
     parent: "Task | None" = None
     children: list["Task"] = field(default_factory=list)
+    last_line: int = 0  # of its fields and subtasks
+    is_finished: bool = False  # it is done, and so are its subtasks
     after: dict[str, int] = field(default_factory=dict)  # each id, with the line that names it
     accept: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
@@ -47,10 +50,6 @@ class Task:
     def lineage(self) -> list["Task"]:
         """Itself, then those that it is a part of."""
         return [self, *(self.parent.lineage if self.parent else ())]
-
-    @property
-    def is_finished(self) -> bool:
-        return self.done and all(child.is_finished for child in self.children)
 
 
 @dataclass
@@ -95,15 +94,18 @@ def parse(text: str) -> Plan:
     plan, written, lines = Plan(), text.split("\n"), markdown.visible_lines(text)
     titles = [section.title for section in markdown.sections(text, 1) if section.level]
     plan.name = re.sub(r"(?i)^plan\s*:\s*", "", titles[0]) if titles else plan.name
+    _refuse_hidden_tasks(written, lines)
     tasks: list[Task] = []
     for kind, section in parts(text):
         numbered = [(at + 1, lines[at]) for at in range(section.start, section.end)]
         if kind == "verification":
             plan.commands += _commands(numbered, written)
         elif kind == "log":
-            _read_log(plan, {number: item[2] for number, line in numbered if (item := ITEM.match(line))})
+            _read_log(
+                plan, {n: item[2].strip() for n, line in _unwrapped(numbered) if (item := ITEM.match(line))}
+            )
         else:
-            tasks += _tasks(numbered)
+            tasks += _tasks(_unwrapped(numbered))
     _index(plan, tasks)
     _check_dependencies(plan)
     return plan
@@ -113,7 +115,7 @@ def parts(text: str) -> Iterator[tuple[str, markdown.Section]]:
     """Each section, and whether it holds the verification, the log or tasks."""
     kind, level = "tasks", 0
     for section in markdown.sections(text):
-        named = _PARTS.get(" ".join(section.title.strip("*_: ").lower().split()).removesuffix(" commands"))
+        named = _PARTS.get(markdown.plain_label(section.title).removesuffix(" commands"))
         if named or section.level <= level:
             kind, level = named or "tasks", section.level
         yield kind, section
@@ -126,6 +128,34 @@ def indent_of(line: str) -> int:
 
 def _fault(line: int, problem: str) -> BadInput:
     return BadInput(f"{PLAN_PATH}:{line}: {problem}")
+
+
+def _refuse_hidden_tasks(written: list[str], visible: list[str]) -> None:
+    """Else the plan would seem to be done."""
+    if not markdown.hidden_lines(written)[1]:
+        return
+    below = max((at + 1 for at, line in enumerate(visible) if line.strip()), default=0)
+    opening = next(at for at in range(below, len(written)) if written[at].strip())
+    items = filter(None, map(ITEM.match, written[opening:]))
+    if any((box := BOX.match(item[2])) and not box[1] for item in items):
+        raise _fault(opening + 1, "a fence or a comment is never closed, and hides an open task. Close it.")
+
+
+def _unwrapped(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """An indented line right below an item goes on with it, as where an editor has wrapped the text."""
+    joined: list[tuple[int, list[str]]] = []
+    is_open = is_list = False
+    for number, line in lines:
+        item, text = ITEM.match(line), line.strip()
+        named = _FIELD.match(item[2] if item else text)
+        if is_open and indent_of(line) and text and not (item or named or text.startswith(_BLOCKS)):
+            joined[-1][1].append(text)
+        else:
+            joined.append((number, [line]))
+            is_open = bool(item[2].strip() if item else named and indent_of(line))
+            is_list = bool(named and not named[1].lower().startswith(("accept", "learned")))
+        is_open = is_open and (not is_list or text.endswith((",", ":")))
+    return [(number, " ".join(pieces)) for number, pieces in joined]
 
 
 def _commands(lines: list[tuple[int, str]], written: list[str]) -> Iterator[str]:
@@ -167,6 +197,7 @@ def _tasks(lines: list[tuple[int, str]]) -> Iterator[Task]:
         if box:
             task = _task(box, body, number, indent, above[-1] if above else None)
             above.append(task)
+            _extend(task, number)
             yield task
         elif named and above:
             above = [task for task in above if task.indent + 1 < indent] or above
@@ -188,7 +219,13 @@ def _task(box: re.Match[str], body: str, number: int, indent: int, parent: Task 
     return task
 
 
+def _extend(task: Task, line: int) -> None:
+    for each in task.lineage:
+        each.last_line = line
+
+
 def _set_field(task: Task, label: str, value: str, line: int) -> None:
+    _extend(task, line)
     if label.startswith("accept"):
         task.accept += [value] if value else []
     elif label.startswith("file"):
@@ -207,6 +244,8 @@ def _index(plan: Plan, tasks: list[Task]) -> None:
         if first := plan.tasks.get(task.id):
             raise _fault(task.line, f"{task.id} is also on line {first.line}. Remove one of the two ids.")
         plan.tasks[task.id] = task
+    for task in reversed(tasks):
+        task.is_finished = task.done and all(child.is_finished for child in task.children)
 
 
 def _check_dependencies(plan: Plan) -> None:

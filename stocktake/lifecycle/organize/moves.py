@@ -5,10 +5,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stocktake.memory.bank import FILES
+from stocktake.lifecycle.organize.mentions import mentions
 from stocktake.workspace import git
 from stocktake.workspace.diagnostics import BadInput
-from stocktake.workspace.layout import CONTEXT_FOLDER
 from stocktake.workspace.tree import Tree
 
 _HOMES = {
@@ -67,10 +66,13 @@ def organize(root: Path, *, apply: bool = False) -> Tidying:
     repository = git.Repository.around(root)
     tracked = repository.paths() if repository else dict.fromkeys(Tree(root).files, False)
     homes = {name: home for name in sorted(tracked) if "/" not in name and (home := _home(root, name))}
-    pinned = _mentions(root, list(homes), sorted(tracked)) if homes else {}
+    pinned = mentions(root, list(homes), sorted(tracked)) if homes else {}
+    ignored = _ignored(root, [f"{home}/{name}" for name, home in homes.items()]) if repository else set()
     for name, home in homes.items():
         if reason := _obstacle(root, name, home):
             pinned.setdefault(name, reason)
+        elif f"{home}/{name}" in ignored:
+            pinned.setdefault(name, f"git ignores {home}/{name}")
     moves = [Move(name, f"{home}/{name}") for name, home in homes.items() if name not in pinned]
     for move in moves if apply else ():
         _move(root, move, is_tracked=tracked[move.file])
@@ -96,51 +98,15 @@ def _obstacle(root: Path, name: str, home: str) -> str | None:
         return f"{home}/{name} is taken"
     if Path(os.path.realpath(target)) != root.resolve() / home / name:
         return f"{home} is a link"
-    return f"git ignores {home}/{name}" if git.run(root, "check-ignore", "--", f"{home}/{name}") else None
+    return None
 
 
-def _mentions(root: Path, names: list[str], paths: list[str]) -> dict[str, str]:
-    """A file is pinned by its name, its stem in quotes, or a pattern such as *.sql, in any other file."""
-    spellings = {name: _spellings(name) for name in names}
-    found: dict[str, str] = {}
-    for path in [*paths, ".env", ".claude/settings.local.json"]:
-        file = root / path
-        is_ours = path.startswith(f"{CONTEXT_FOLDER}/") and file.name not in FILES
-        if is_ours or not (file.is_symlink() or file.is_file()):
-            continue
-        content = (os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()).lower()
-        takes_patterns = not file.name.endswith(("ignore", ".gitattributes", ".editorconfig", ".md", ".rst"))
-        for name, (exact, pattern) in spellings.items():
-            if name not in found and name != path:
-                if any(spelling in content for spelling in exact):
-                    found[name] = f"{path} refers to it"
-                elif takes_patterns and _matches_a_pattern(name, pattern, content):
-                    found[name] = f"a pattern in {path} matches it"
-    return found
-
-
-def _spellings(name: str) -> tuple[list[bytes], bytes]:
-    """The ways to name a file, and how a pattern for it would end."""
-    stem, suffix = os.path.splitext(name)
-    forms = {
-        name,
-        name.replace(" ", "%20"),
-        name.replace(" ", "\\ "),
-        f'"{stem}"',
-        f"'{stem}'",
-        f"[[{stem}]]",
-    }
-    return [form.encode().lower() for form in forms], suffix.encode().lower()
-
-
-def _matches_a_pattern(name: str, suffix: bytes, content: bytes) -> bool:
-    """Such as `*.sql`, `shot-*.png` or `shot-{n}.png`, unless it is for another folder."""
-    for found in re.finditer(rb"(?:[*}]|%[sd]|\$\w)" + re.escape(suffix) + rb"\b", content):
-        before = content[max(0, found.start() - 80) : found.start() + 1]
-        word = re.split(rb"[\s\"'`=(\[,]", before)[-1].removeprefix(b"./").removeprefix(b"**/")
-        if name.lower().encode().startswith(re.split(rb"[*{$%]", word)[0]):
-            return True
-    return False
+def _ignored(root: Path, paths: list[str]) -> set[str]:
+    """git would refuse them all if one lay behind a link."""
+    plain = [path for path in paths if not any((root / above).is_symlink() for above in Path(path).parents)]
+    with git.start(root, "check-ignore", "-z", "--stdin") as process:
+        output, _ = process.communicate(b"".join(os.fsencode(path) + b"\0" for path in plain))
+    return set(git.records(os.fsdecode(output)))
 
 
 def _move(root: Path, move: Move, *, is_tracked: bool) -> None:
