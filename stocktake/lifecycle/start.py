@@ -107,12 +107,6 @@ def _apply(
     if choices.just_me:
         _keep_to_myself(bank, sets_purpose)
     _complete_files(bank, choices, started)
-    if sets_purpose:
-        write_purpose(bank, wanted, instead_of=started.purpose)
-    if wanted and wanted != bank.purpose():
-        started.notes.append(
-            "The purpose was kept. Only the user redefines it, with `stocktake purpose set`."
-        )
     if has_answered:
         preferences.prefer(bank, choices.loop, choices.intensity)
     if is_ours:
@@ -120,8 +114,13 @@ def _apply(
     else:
         started.would_change = _shared_changes(bank, section, started, None)
     inventory, page = take_stock(bank)
-    if sets_purpose and wanted == bank.purpose():
+    if sets_purpose:  # the purpose goes last, so that an interruption leaves none without its baseline
         record_baseline(bank, inventory)
+        write_purpose(bank, wanted, instead_of=started.purpose)
+    if wanted and wanted != bank.purpose():
+        started.notes.append(
+            "The purpose was kept. Only the user redefines it, with `stocktake purpose set`."
+        )
     if rules != bank.text(".gitignore") and guidance.is_tracked(bank.root, _RULES):
         started.changed.append(_RULES)
     with suppress(BadInput):  # the list only serves other projects' MCP servers, and home may be read-only

@@ -32,6 +32,12 @@ import filelock, stocktake.lifecycle.close, stocktake.lifecycle.guidance
 sys.setprofile(count)
 sys.exit(run(sys.argv[2:]))
 """
+CRAMPED = """
+import resource, sys
+from stocktake.interfaces.cli import run
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+sys.exit(run(sys.argv[1:]))
+"""
 
 
 def everything_in(bank):
@@ -82,3 +88,30 @@ def test_a_kill_at_any_step_leaves_each_file_whole(bank, project, ask, command):
 
     assert status == 0
     assert kills >= 2
+
+
+def test_an_interrupted_first_start_leaves_no_purpose_without_its_baseline(project, ask, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("stocktake.lifecycle.start.take_stock", interrupt)
+        assert project.run("start", "--purpose", "Ship").returncode == 130
+    assert ask("start", "--purpose", "Ship")["purpose"] == "Ship"
+    assert (project.root / "session-context/baseline.json").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no limit on a file's size")
+@pytest.mark.parametrize("command", [("decide",), ("sync", "--done"), ("tasks", "add"), ("attempt",)])
+def test_a_write_that_is_cut_short_is_refused_and_loses_nothing(bank, project, ask, contents, command):
+    ask("tasks", "plan", "Shop", "--verify", "true")
+    before, arguments = contents(), [*command, "word " * 150]
+
+    ran = subprocess.run(
+        [sys.executable, "-B", "-c", CRAMPED, *arguments], cwd=project.root, capture_output=True
+    )
+
+    assert (ran.returncode, ran.stdout, ran.stderr.count(b"\n")) == (2, b"", 1)
+    assert b"File too large" in ran.stderr
+    assert contents() == before
+    assert project.run(*arguments).returncode == 0

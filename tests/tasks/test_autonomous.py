@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+from stocktake.lifecycle.tasks.committing import Checkout
+
 PLAN = "session-context/CLAUDE-tasks.md"
 
 
@@ -315,3 +317,24 @@ def test_names_that_are_not_utf8(work):
     work.write("new\udce9.txt", "new\n")
     commit = finish(work)["commit"]
     assert (commit["files"], commit["left"]) == (["new?.txt", PLAN], ["mine?.txt"])
+
+
+def test_an_interruption_just_after_the_commit_leaves_the_users_staged_lines_alone(work, monkeypatch):
+    stage = Checkout._stage
+
+    def interrupt(self, versions, *, real_index=False):
+        if real_index:
+            raise KeyboardInterrupt
+        stage(self, versions)
+
+    change(work, 1)
+    work.git("add", "shop.py")
+    begin(work, "a", "b")
+    change(work, 17)
+    work("verify")
+    with monkeypatch.context() as patch:
+        patch.setattr(Checkout, "_stage", interrupt)
+        assert work.project.run("tasks", "commit").returncode == 130
+    work("commit")
+    assert (added(work, "show"), added(work, "diff", "--cached")) == (["line_17"], ["line_1"])
+    assert work.git("diff") == ""

@@ -93,19 +93,16 @@ class Checkout:
         self._refuse_mid_merge()
         now = self.uncommitted()
         touched = [path for path in self.changed if now[path] != claim.theirs.get(path) and path not in leave]
-        ours = {
-            path: self._merged(
-                claim.theirs.get(path, self._head.get(path, "")), self._head.get(path, ""), version
-            )
-            for path, version in self._versions(touched).items()
-        }
+        versions, index = self._versions(touched), self._listed(real_index=True)
+
+        def carried(path: str, onto: dict[str, str]) -> str:
+            """The task's change alone, made to another version. Making it twice does no harm."""
+            before = claim.theirs.get(path, self._head.get(path, ""))
+            return self._merged(before, onto.get(path, ""), versions[path])
+
+        ours = {path: carried(path, self._head) for path in touched}
         ours |= dict.fromkeys(self._moved(claim, ours), _MIXED)
-        index = self._listed(real_index=True)
-        restaged = {
-            path: self._merged(self._head.get(path, ""), index.get(path, ""), ours[path])
-            for path in ours.keys() & claim.staged
-            if ours[path] != _MIXED
-        }
+        restaged = {path: carried(path, index) for path in ours.keys() & claim.staged if ours[path] != _MIXED}
         if mixed := [path for path, version in (ours | restaged).items() if version == _MIXED]:
             raise Entangled(f"The task's changes to {some(mixed)} overlap the user's uncommitted work.")
         candidates = [path for path in touched if path not in claim.theirs]
