@@ -108,7 +108,7 @@ LIMITS = (
         "nesting in attempts",
         "tried.json",
         lambda: nested("[", "]"),
-        "is not a list of attempts",
+        "is not valid JSON",
         "stepback --attempts tried.json",
     ),
     Limit(

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from stocktake.stepback.attempts import Attempt, Change
@@ -123,7 +124,7 @@ def _kind(kind: Kind, attempt: Attempt, spoken: dict[str, str], echoed: set[str]
         for words, weight in ((kind.words, _WORD), (kind.hints, _HINT))
         for word in sorted(listed(words) & spoken.keys())
     ]
-    signs += list(filter(None, (_sign_in(change, kind) for change in attempt.changes)))[:1]
+    signs += islice(filter(None, (_sign_in(change, kind) for change in attempt.changes)), 1)
     if kind.files:
         signs += [(_PATH, f"it edited {code(p)}") for p in attempt.files if re.search(kind.files, p)][:1]
     if not signs:

@@ -12,6 +12,8 @@ ENVIRONMENT_AS_ASSUMED = "The environment is what we think it is"
 TEST_IS_RIGHT = "The test is right"
 FAULT_IN_TOUCHED = "The fault is in the files touched"
 
+WATCHED = ("python", "javascript")  # the languages in which the probe can test the first of those
+
 # These read the code without running it.
 _STATIC = re.compile(r"(?i)tsc|mypy|pyright|lint|ruff|flake8|biome|clippy|vet|build|compile")
 _COMPILER_ERROR = re.compile(r"\bTS\d{4,5}\b|error\[E\d+\]|import cycle|\.go:\d+:\d+: |cannot find symbol")

@@ -5,56 +5,22 @@ import errno
 import re
 from functools import cache
 from importlib.resources import files
-from pathlib import PurePosixPath
 
 import msgspec
 
+from stocktake.analyzers.languages.grammars import grammar_of
 from stocktake.stepback.catalogue import catalogue, listed, stem
 from stocktake.stepback.codebase import Codebase
-from stocktake.stepback.differences import version_of
 from stocktake.stepback.grouping import Group
+from stocktake.stepback.installed import version_of
 from stocktake.stepback.problem import Problem
 
-_LANGUAGES = {
-    **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx"), "javascript"),
-    **dict.fromkeys((".ts", ".mts", ".cts", ".tsx"), "typescript"),
-} | {".py": "python", ".go": "golang", ".rs": "rust", ".java": "java", ".kt": "kotlin", ".cs": "c#"}
+_SEARCHED_AS = {"tsx": "typescript", "go": "golang", "csharp": "c#"}  # else, by the name of the grammar
 _QUOTED = re.compile(r"""(?<!\w)[bfru]?(["'`])(.*?)(?:\1(?!\w)|$)|[{\[].*[}\]]|“.*?”""")
-_QUOTABLE = {
-    "NoneType",
-    "str",
-    "int",
-    "dict",
-    "list",
-    "bytes",
-    "string",
-    "number",
-    "undefined",
-    "null",
-    "never",
-}
+_QUOTABLE = re.compile("NoneType|str|int|dict|list|bytes|string|number|undefined|null|never").fullmatch
 _ERROR_CODE = re.compile(r"TS\d{4,5}|CS\d{4}|E0\d{3}|ENOTFOUND|ERESOLVE|SIG(SEGV|KILL|ABRT|TERM)")
 _STATUS = re.compile(r"(?i)\b(?:HTTP(?:/[\d.]+)?|status(?: code)?|returns?|error):? ([45]\d\d)\b")
-_EMPTY = frozenset(  # alone, these find nothing
-    {
-        "a",
-        "an",
-        "the",
-        "of",
-        "to",
-        "in",
-        "on",
-        "at",
-        "for",
-        "with",
-        "or",
-        "and",
-        "is",
-        "but",
-        "some",
-        "assert",
-    }
-)
+_FINDS_NOTHING = re.compile("an?|the|of|to|in|on|at|for|with|or|and|is|but|some|assert").fullmatch
 _LONGEST = 16  # words
 
 
@@ -68,7 +34,7 @@ def research_queries(problem: Problem, groups: list[Group], codebase: Codebase) 
     # Notes word one symptom in many ways: take the wording that says most in public.
     wordings = [problem.error] if problem.failure else [a.symptom for a in reversed(problem.attempts)]
     error = max(map(public_part, wordings), key=lambda text: len(text.split()), default="")
-    if len(set(error.lower().split()) - _EMPTY) < 2:
+    if len({word for word in error.lower().split() if not _FINDS_NOTHING(word)}) < 2:
         return []
     names = _frameworks(problem, codebase)
     stack = " ".join(names)
@@ -86,14 +52,14 @@ def research_queries(problem: Problem, groups: list[Group], codebase: Codebase) 
 def public_part(error: str) -> str:
     """Quotations, paths, hosts, numbers and names go. The wording of the message stays."""
     statuses = set(_STATUS.findall(error))
-    text = _QUOTED.sub(lambda found: f" {found[2]} " if found[2] in _QUOTABLE else " ", error[:600])
+    text = _QUOTED.sub(lambda found: f" {found[2]} " if _QUOTABLE(found[2] or "") else " ", error[:600])
     words = (word.strip(".,:;!?()") for word in text.split())
     kept = [word for word in words if word in statuses or _is_public(word)]
     return " ".join(kept[:_LONGEST])
 
 
 def _is_public(word: str) -> bool:
-    if word in _QUOTABLE or _ERROR_CODE.fullmatch(word) or word in errno.errorcode.values():
+    if _QUOTABLE(word) or _ERROR_CODE.fullmatch(word) or word in errno.errorcode.values():
         return True
     if word.endswith(("Error", "Exception", "Warning")) or word.startswith("ERR_"):
         parts = re.findall(r"[A-Z]+(?![a-z])|[A-Z][a-z]+", word)
@@ -106,7 +72,7 @@ def _frameworks(problem: Problem, codebase: Codebase) -> list[str]:
     """The language, the library that the failure passes through, and the runner."""
     known = _public().frameworks.split()
     paths = [path for path, _, _ in reversed(problem.failure.frames)] if problem.failure else []
-    language = [_LANGUAGES.get(PurePosixPath(path).suffix, "") for path in [*problem.files, *paths]]
+    language = [_SEARCHED_AS.get(name, name) for name in filter(None, map(grammar_of, problem.files + paths))]
     libraries = re.findall(r"(?:site-packages|node_modules)/([\w-]+)", " ".join(paths))
     declared = [r.name.lower() for manifest in codebase.manifests for r in manifest.dependencies if not r.dev]
     # Some are everyday words too, so a mention counts only for what the project depends on.
@@ -116,7 +82,7 @@ def _frameworks(problem: Problem, codebase: Codebase) -> list[str]:
         library = [name for name in known if name in declared]
     run_by = re.findall(r"[\w-]+", f"{problem.failure.runner if problem.failure else ''} {problem.check}")
     runner = [name for name in run_by[:4] if name in known and name not in ("curl", "npm", "pnpm", "yarn")]
-    return list(dict.fromkeys([*list(filter(None, language))[:1], *library[:1], *runner[:1]]))
+    return list(dict.fromkeys([*language[:1], *library[:1], *runner[:1]]))
 
 
 @cache

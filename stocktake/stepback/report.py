@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from stocktake.stepback.probe.result import ProbeResult
 
 _FAINT = 0.2  # the weight of a belief that has only a hint behind it
+_USUAL = {"records of other types", "repeated records"}  # that these were passed over loses no attempt
 _ROWS = 15  # of the table, which keeps the latest
 
 
@@ -75,6 +76,7 @@ class Report(Struct, kw_only=True):
             first=first,
             command=printable(first.command) if first else "",
             unusual=[text for text in self.differences if not any(text in each.evidence for each in ranked)],
+            doubtful_input=not _USUAL.issuperset(self.passed_over),
             guide=GUIDE,
             numbered=numbered,
             in_short=_in_short,

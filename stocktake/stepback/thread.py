@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
+from stocktake.analyzers.languages.grammars import language_of
 from stocktake.stepback.catalogue import is_test, kind_of_error
 from stocktake.stepback.codebase import Codebase
 from stocktake.stepback.differences import Difference
@@ -16,6 +17,7 @@ from stocktake.stepback.problem import (
     ENVIRONMENT_AS_ASSUMED,
     FAULT_IN_TOUCHED,
     TEST_IS_RIGHT,
+    WATCHED,
     Problem,
     numbered,
 )
@@ -25,7 +27,6 @@ from stocktake.templates.text import clip, code, counted, some
 if TYPE_CHECKING:
     from stocktake.stepback.probe.result import ProbeResult
 
-_PROBED = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 _OUTPUT_FILTER = re.compile(r"(?: +2>&1)?(?: *\| *(?:tail|head|grep)\b[^|;&]*)* *$")
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`\n]|^\w+=")
 _ENVIRONMENT = {"configuration", "versions", "platform", "network", "permissions", "credentials"}
@@ -118,7 +119,7 @@ def _edited_code_runs(problem: Problem) -> Shared:
         )
     elif problem.is_static and sources:
         steps = f"Put a syntax error into {code(sources[-1])} and run the check: it must report that error."
-    elif not sources or any(path.endswith(_PROBED) for path in sources):
+    elif not sources or any(language_of(path) in WATCHED for path in sources):
         steps = "The probe runs the check once, and says whether the edited functions ran."
         command = f"stocktake stepback --probe -- {_as_arguments(problem.check) or 'CHECK_COMMAND'}"
     else:

@@ -57,9 +57,8 @@ def past_entries(root: Path, problem: Problem) -> list[PastEntry]:
         if shared >= max(2, 0.6 * min(len(error), len(symptom))) and not _PLACEHOLDER.fullmatch(solution):
             entry = PastEntry(title, line, clip(solution, 300), clip(fields.get("false assumption", ""), 200))
             found.append((shared, line, entry))
-    return [entry for *_, entry in sorted(found, key=lambda each: each[:2], reverse=True) if entry.solution][
-        :2
-    ]
+    found.sort(key=lambda each: each[:2], reverse=True)
+    return [entry for *_, entry in found if entry.solution][:2]
 
 
 def new_entry(problem: Problem, groups: list[Group], cure_rests_on: set[tuple[str, str]]) -> NewEntry | None:

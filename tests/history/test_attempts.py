@@ -171,7 +171,7 @@ def test_damage_is_passed_over_and_counted(project, session):
 @pytest.mark.parametrize("option", ["--transcript", "--attempts"])
 @pytest.mark.parametrize("content", [b"", b"hello\n", b'{"a": 1}\n', b"\xff\x00\x01"])
 def test_a_file_of_another_kind_is_refused(project, option, content):
-    assert "is not a" in project.run("stepback", option, project.write("file", content)).refusal
+    assert "is not " in project.run("stepback", option, project.write("file", content)).refusal
 
 
 @pytest.mark.parametrize(
@@ -264,3 +264,14 @@ def test_a_request_is_no_verdict(session, prompt, outcomes):
 def test_a_written_result_passes_only_if_all_of_it_is_good_news(project, result, outcome):
     ran = project.run("attempt", "Raise the limit", "--result", result, "--json")
     assert json.loads(ran.stdout)["outcome"] == outcome
+
+
+def test_the_lines_of_a_commit_of_many_files_are_not_read(project):
+    project.write("cart.py", "total = 1\n")
+    project.commit()
+    for number, count in enumerate((1, 101, 1), 2):
+        for file in range(count):
+            project.write(f"cart{file}.py", f"total = {number}\n")
+        project.commit("Fix the cart total again")
+    attempts = read_history(project.root).attempts
+    assert [(len(one.files), len(one.changes)) for one in attempts] == [(1, 1), (101, 0), (1, 1)]

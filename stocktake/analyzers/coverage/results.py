@@ -3,19 +3,14 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Literal
+from collections.abc import Iterable
 
-from stocktake.analyzers.coverage.records import Unusable, reporting_faults
-from stocktake.analyzers.coverage.xml_tags import read_tags
+from stocktake.analyzers.coverage.junit import Outcome, read_junit
+from stocktake.analyzers.coverage.records import reporting_faults
 from stocktake.analyzers.graph.index import Index
 from stocktake.analyzers.project import Project
 from stocktake.workspace.diagnostics import Diagnostic
 
-Outcome = Literal["passed", "failed", "skipped"]
-
-_OUTCOMES: dict[str, Outcome] = {"failure": "failed", "error": "failed", "skipped": "skipped"}
 _WORDS = re.compile(r"[\w-]+").findall
 # An identifier with what it is in, then its case: `a.py::B::test_c[1]`, `TestC/one`, `A.B.C(x: 1)`.
 _QUALIFIED = re.compile(
@@ -40,7 +35,7 @@ class Results:
         for file in project.tree.run_files:
             if file.kind == "junit":
                 with reporting_faults(file, project.diagnostics):
-                    if lost := self._add_results(list(_read_junit(file.location))):
+                    if lost := self._add_results(list(read_junit(file.location))):
                         message = (
                             f"Failed or skipped, but not found among the tests: {len(lost)}, as {lost[0]}"
                         )
@@ -106,19 +101,3 @@ class Results:
 
 def _names(case: str, tool: str) -> bool:
     return tool in case and bool(re.search(rf"(?<!\w){re.escape(tool)}(?!\w)", case))
-
-
-def _read_junit(location: Path) -> Iterator[tuple[str, str, Outcome]]:
-    """Each test case: what it is in, its name, and how it ended."""
-    tags = read_tags(location)
-    if next(tags)[0] not in ("testsuites", "testsuite"):
-        raise Unusable("is not JUnit XML. Give the test results that the runner wrote.")
-    case: dict[str, str] = {}
-    outcome: Outcome = "passed"
-    for tag, attributes in tags:
-        if tag == "testcase":
-            case, outcome = attributes, "passed"
-        elif tag in _OUTCOMES and outcome != "failed":
-            outcome = _OUTCOMES[tag]
-        elif tag == "/testcase":
-            yield f"{case.get('file', '')} {case.get('classname', '')}", case.get("name", "").strip(), outcome

@@ -1,11 +1,11 @@
 """`stocktake attempt`."""
 
-import json
 import os
 from pathlib import Path
 
 import click
 
+from stocktake.interfaces.printing import emit_json
 from stocktake.workspace.diagnostics import BadInput
 
 _LONGEST = 2000
@@ -78,7 +78,7 @@ def attempt(
     shown = history.attempts[number - 1]
     if as_json:
         fields = {name: getattr(shown, name) for name in ("fix", "symptom", "outcome", "assumption", "files")}
-        click.echo(json.dumps({"schema": 1, "number": number, **fields, "stuck": history.stuck}))
+        emit_json({"schema": 1, "number": number, **fields, "stuck": history.stuck})
     else:
         done = "Corrected" if correct else "Recorded"
         advice = " Fixes keep failing: run `stocktake stepback`." if history.stuck and not correct else ""

@@ -36,8 +36,6 @@ def stepback(
       stocktake stepback --probe -- pytest tests/test_cart.py
     """
     context = click.get_current_context()
-    if sum(source is not None for source in (transcript, attempts, git)) > 1:
-        raise click.UsageError("Give only one of --transcript, --attempts and --git.", context)
     if probe and not command:
         raise click.UsageError(
             "Give the failing check, as in `stocktake stepback --probe -- pytest`.", context

@@ -1,6 +1,5 @@
-"""From a tool call or a prompt to events. Transcripts and hooks share this."""
+"""From a tool call to events. Transcripts and hooks share this."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -8,7 +7,6 @@ from functools import lru_cache
 from stocktake.stepback.history.events import Edit, Event, Run, clip, relative, sentences
 
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-USER = "the user"
 
 _AROUND = 600  # characters of an edited line, on each side
 _NEVER_RAN = (
@@ -24,30 +22,8 @@ _NEVER_RAN = (
     "Exit code 130",
     "Exit code 137",
 )
-_STILL_FAILS = r"""(?ix)
-    \bstill\ (?:\w+\ ){0,2}?(?:fail|broken|crash|hang|error|wrong|blank|empty|happen|throw|stuck|the\ same
-        |time[sd]?\ out|not\ (?:work|load|show|pass|fix|render|right)
-        |(?:does|is|wo|ca|do)n.?t(?!\ (?:understand|know|think|like|want|need|get\ (?:it|why|how)))
-        |no\ luck|[45]\d\d\b)
-  | \b(?:same|identical)\ (?:error|problem|issue|failure|crash)\b
-        (?!\ (?:handl|messages?\ (?:as|for)|format|type|class))
-  | ^(?:no(?:pe)?\W+)?(?:(?:that|it|this)\ )?(?:did|does)(?:n.?t|\ not)\ (?:work|help|fix)
-  | ^(?:no\ changes?|nothing\ changed)(?:$|[.,!])
-"""
-_WORKS = (
-    r"(?i)^(?:\w+[,!] )?(?:(?:that|it|this) (?:works|worked|fixed it|did it)|works now|fixed[.!]?$)"
-    r"(?!.*\bbut\b)"
-)
 # A click that misses its element says nothing of the code.
 _NO_CHECK = r"stocktake|__(?:browser_(?!navigate$)|click$|fill$|hover$|computer$)"
-# A condition, or an order whose clause holds the words: "Raise the same error for None".
-_NO_REPORT = r"""(?ix)
-    \b(?:if|whether|should|must|when|unless|make\ sure|ensure)\b.*\b(?:still|same)\b
-  | ^(?:(?:now|also|then|please|and),?\ )*
-    (?:add|write|test\ that|verify|check\ that|confirm|assert|raise|throw|return
-        |use|show|give|make\ (?:it|them|the)|keep|document)
-    \ [^,;:]*\b(?:still|same)\b
-"""
 
 
 class Call:
@@ -91,16 +67,6 @@ def events_of(call: Call) -> list[Event]:
     return found
 
 
-def prompt_events(id: str, prompt: str) -> list[Event]:
-    """The user's word that it still fails, or that it works now."""
-    for sentence in sentences(prompt[:600])[:3]:
-        if re.search(_STILL_FAILS, sentence) and not re.search(_NO_REPORT, sentence):
-            return [Run(id=id, tool=USER, runner=USER, headline=clip(sentence))]
-        if re.search(_WORKS, sentence) and "?" not in sentence and "still" not in prompt:
-            return [Run(id=id, tool=USER, runner=USER, passed=True)]
-    return []
-
-
 @lru_cache(maxsize=1)  # one remark often comes before several edits
 def _last_words(said: str) -> str:
     ending = said if len(said) < 500 else said[-500:].partition(" ")[2]
@@ -127,7 +93,7 @@ def _edits(call: Call) -> Iterator[Edit]:
                 edits.append(edit_between(path, *_showing_secrets(original, at, old, new), line))
     for edit in edits:
         # A script in a temporary folder is a way to look, not a fix.
-        edit.incidental |= posixpath.isabs(path) and path.startswith(("/tmp/", "/private/tmp/"))
+        edit.incidental |= path.startswith(("/tmp/", "/private/tmp/"))
         yield edit
 
 

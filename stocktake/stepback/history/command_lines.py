@@ -1,11 +1,10 @@
 """From a shell command and its output to changes and verdicts."""
 
-import posixpath
 import re
 
 from stocktake.stepback.history.calls import Call
 from stocktake.stepback.history.events import LISTED, PART, Edit, Event, Run, relative
-from stocktake.stepback.history.programs import change_of, check_of
+from stocktake.stepback.history.programs import change_of, check_of, located
 from stocktake.stepback.history.shell import Step, steps
 
 # For these, silence is a pass, even when a pipe hides the exit status.
@@ -25,11 +24,9 @@ def command_events(call: Call) -> list[Event]:
         if step.program == "cd" and len(step.words) > 1:
             # A hook is told the folder that the command ended in.
             if not folder.endswith("/" + step.words[1].strip("./")):
-                folder = posixpath.normpath(posixpath.join(folder, step.words[1]))
+                folder = located(folder, step.words[1])
         elif edit := change_of(step, bool(call.given.get("run_in_background"))):
-            edit.path = edit.path and relative(
-                posixpath.normpath(posixpath.join(folder, edit.path)), call.root
-            )
+            edit.path = edit.path and relative(located(folder, edit.path), call.root)
             found.append(edit)
         elif run := check_of(step, folder):
             checks.append((step, run))

@@ -1,6 +1,7 @@
 """Attempts as git shows them. git holds no verdicts: a fix failed if it was reverted or made again."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from stocktake.stepback.attempts import UNJUDGED
@@ -11,8 +12,10 @@ from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.layout import without_own
 
 _RECENT, _MOST_COMMITS = 20, 200
+_MOST_FILES = 100  # the lines of a larger commit, such as an import, are not read
 _LARGEST_NEW_FILE = 200_000
-_PATCH = ("-U0", "--relative", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-prefix")
+_PATHS = ("--relative", "--no-renames", "--no-color")
+_PATCH = ("-p", "-U0", *_PATHS, "--no-ext-diff", "--no-textconv", "--no-prefix")
 _FIX = r"(?i)\b(?:(?:hot|bug)?fix\w*|try|trying|attempt\w*|retry|workaround|revert\w*|again|still|wip)\b"
 _AGAIN = r"(?i)\b(?:again|really|actually|another|still|for real|properly|attempt|try|trying|take \d|fixup)\b"
 _CHORE = r"(?i)\b(?:typos?|spelling|formatting|whitespace|docs?|readme|changelog)\b"
@@ -50,9 +53,7 @@ def uncommitted_edits(root: Path) -> list[Edit]:
     if repository is None:
         return []
     options = (*repository.without_filters(), "-c", "core.quotePath=false")
-    edits = _edits(
-        git.run(root, *options, "diff-index", "-p", *_PATCH, "--ignore-submodules", "HEAD", "--") or ""
-    )
+    edits = _edits(git.run(root, *options, "diff-index", *_PATCH, "--ignore-submodules", "HEAD", "--") or "")
     unborn = repository.commit("HEAD") is None
     for path, tracked in repository.paths().items():
         file = root / path
@@ -68,18 +69,25 @@ def _commits(root: Path, revisions: str | None) -> list[Note]:
     if revisions and "\0" in revisions:
         raise BadInput("The range holds a NUL character: give one such as main..HEAD.")
     limit = f"-{_MOST_COMMITS if revisions else _RECENT}"
-    options = ("--no-merges", "--no-show-signature", "--format=%x00%H%n%s", "--end-of-options")
-    log = git.run(
-        root, "-c", "core.quotePath=false", "log", limit, "-p", *_PATCH, *options, revisions or "HEAD", "--"
-    )
-    if log is None and revisions:
+    listed = _log(root, limit, "--name-only", *_PATHS, "--end-of-options", revisions or "HEAD")
+    if listed is None and revisions:
         raise BadInput(f"git knows no range {revisions} in {root}: give one such as main..HEAD.")
-    commits = []
-    for entry in ("\n" + (log or "")).split("\n\0")[1:]:
-        id, subject, patch = f"{entry}\n\n".split("\n", 2)
-        edits = _edits(patch)
-        commits.append(Note(id=id, fix=subject, edits=edits, files=_files(edits)))
-    return commits
+    commits = {
+        id: Note(id=id, fix=subject, files=sorted(filter(None, names.split("\n"))))
+        for id, subject, names in listed or ()
+    }
+    if small := [id for id, commit in commits.items() if len(commit.files) <= _MOST_FILES]:
+        for id, _, patch in _log(root, "--no-walk", *_PATCH, *small) or ():
+            commits[id].edits = edits = tuple(_edits(patch))
+            commits[id].files = _files(edits)
+    return list(commits.values())
+
+
+def _log(root: Path, *options: str) -> list[list[str]] | None:
+    """Each commit's id, its subject, and what the options show of it."""
+    form = ("--no-merges", "--no-show-signature", "--format=%x00%H%n%s")
+    log = git.run(root, "-c", "core.quotePath=false", "log", *form, *options, "--")
+    return None if log is None else [f"{one}\n\n".split("\n", 2) for one in f"\n{log}".split("\n\0")[1:]]
 
 
 def _edits(patch: str) -> list[Edit]:
@@ -94,8 +102,8 @@ def _edits(patch: str) -> list[Edit]:
     return edits
 
 
-def _files(edits: list[Edit]) -> list[str]:
-    return sorted({edit.path for edit in edits})
+def _files(edits: Iterable[Edit]) -> tuple[str, ...]:
+    return tuple(sorted({edit.path for edit in edits}))
 
 
 def _reverts(later: Note, earlier: Note) -> bool:

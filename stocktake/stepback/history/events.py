@@ -4,6 +4,9 @@ They are plain classes, stored as their own attributes: importing msgspec or dat
 more than all its work.
 """
 
+import os
+
+USER = "the user"  # in place of a tool, where a person gave the verdict
 LINE_LIMIT = 240
 TEXT_LIMIT = 600
 # Where a number of failures comes from: the runner's own sum, our count of its list, or of a part of that.
@@ -99,5 +102,5 @@ def sentences(text: str) -> list[str]:
 
 def relative(path: str, root: str) -> str:
     """With `/`, and from the root if it lies inside. A transcript may come from another system."""
-    path = path.replace("\\", "/").removeprefix("./")
-    return path.removeprefix(root.replace("\\", "/").rstrip("/") + "/") if root else path
+    path, top = path.replace("\\", "/").removeprefix("./"), root.replace("\\", "/").rstrip("/") + "/"
+    return path[len(top) :] if root and os.path.normcase(path[: len(top)]) == os.path.normcase(top) else path

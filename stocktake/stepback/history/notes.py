@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import msgspec
 
-from stocktake.stepback.history.events import Note
+from stocktake.stepback.history.events import Note, clip, relative
 from stocktake.workspace.diagnostics import BadInput
 
 _GONE = (
@@ -32,35 +33,47 @@ class _Written(msgspec.Struct):
     symptom: str | None = None
     result: str | None = None
     assumption: str | None = None
-    files: list[str] | None = None
+    files: list[str] | str | None = None
 
 
 class _File(msgspec.Struct):
     attempts: list[_Written]
 
 
-def read_notes(file: Path) -> list[Note]:
+def read_notes(file: Path, root: Path, passed_over: Counter[str]) -> list[Note]:
     try:
-        written = msgspec.convert(json.loads(file.read_bytes()), _File).attempts
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        content = json.loads(file.read_bytes(), object_hook=_with_plain_keys)
+        written = msgspec.convert(content, _File).attempts
+    except (ValueError, RecursionError) as error:
+        fault = "a list of attempts" if isinstance(error, msgspec.ValidationError) else "valid JSON"
         shape = '{"attempts": [{"fix": "..."}]}'
-        raise BadInput(f"{file} is not a list of attempts ({error}): write it as {shape}.") from error
+        raise BadInput(f"{file} is not {fault} ({error}): write it as {shape}.") from error
     if not all(one.fix.strip() for one in written):
         raise BadInput(f'An attempt in {file} has an empty "fix": say what was changed.')
-    return [
-        note(one.fix, one.symptom or "", one.result or "", one.assumption or "", one.files or [])
-        for one in written
-    ]
+    # Under another name, a result that reports success would be missed without a word.
+    unknown = (key for one in content["attempts"] for key in one if key not in _Written.__struct_fields__)
+    passed_over.update(f'the field "{clip(key, 40)}"' for key in unknown)
+    notes = []
+    for one in written:
+        files = [one.files] if isinstance(one.files, str) else one.files or []
+        paths = [relative(path.strip(), str(root)) for path in files if path.strip()]
+        notes.append(note(one.fix, one.symptom or "", one.result or "", one.assumption or "", paths))
+    return notes
+
+
+def _with_plain_keys(fields: dict[str, object]) -> dict[str, object]:
+    return {key.strip().lower(): value for key, value in fields.items()}
 
 
 def note(fix: str, symptom: str, result: str, assumption: str, files: list[str]) -> Note:
+    fix, symptom, result, assumption = (" ".join(text.split()) for text in (fix, symptom, result, assumption))
     return Note(
         fix=fix, symptom=symptom, result=result, outcome=_outcome(result), assumption=assumption, files=files
     )
 
 
 def _outcome(result: str) -> str:
-    text = re.sub(_GONE, "fixed", result.lower().strip().replace("_", " "))
+    text = re.sub(_GONE, "fixed", result.lower().replace("_", " "))
     if re.search(_SUCCESS, text) and not re.search(_DOUBT, text):
         return "passed"
     if re.search(r"\bfewer (?:\w+ )?(?:fail|error)", text):

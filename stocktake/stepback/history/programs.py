@@ -65,6 +65,12 @@ def is_scratch(path: str) -> bool:
     return path.startswith(_SCRATCH) or path.endswith((".log", ".out"))
 
 
+def located(folder: str, path: str) -> str:
+    """A path as a command in that folder means it, on any system."""
+    path = path.replace("\\", "/")
+    return posixpath.normpath(path if path[1:3] == ":/" else posixpath.join(folder, path))
+
+
 def settings(variables: list[str]) -> list[str]:
     return [clip(one) for one in variables if not re.search(_DISPLAY_VARIABLE, one.partition("=")[0])]
 
@@ -137,7 +143,7 @@ def check_of(step: Step, folder: str) -> Run | None:
     names += [word for word in plain if word not in paths]
     names += [word.rpartition("::")[2] for word in paths if "::" in word]
     places = [word.partition("::")[0].removesuffix("...") for word in paths] or ["."]
-    run.targets = tuple(clip(posixpath.normpath(posixpath.join(folder, place))) for place in places[:12])
+    run.targets = tuple(clip(located(folder, place)) for place in places[:12])
     run.filters = tuple(clip(name) for name in names[:12])
     return run
 

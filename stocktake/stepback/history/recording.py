@@ -9,8 +9,9 @@ from collections import Counter
 
 from stocktake.memory.places import may_record, worktree_top
 from stocktake.stepback.history import log
-from stocktake.stepback.history.calls import Call, events_of, prompt_events, text_of
+from stocktake.stepback.history.calls import Call, events_of, text_of
 from stocktake.stepback.history.events import Edit, Event, Run, Summary, Told, clip, sentences
+from stocktake.stepback.history.prompts import prompt_events
 
 _RECENT_BYTES = 100_000  # a hundred events or so
 _MOST_EVENTS = 20  # from one call

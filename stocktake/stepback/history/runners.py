@@ -58,7 +58,7 @@ RUNNERS = (
         errors=(_EXCEPTION,),
         tests=r"(?:FAIL|ERROR): \w+ \(([\w.]+)\)",
         counts=r"FAILED \((?:failures=(\d+))?(?:, )?(?:errors=(\d+))?",
-        passed=r"Ran [1-9]\d* tests? in .*\s+OK\b",
+        passed=r"Ran [1-9]\d* tests? in .*+\s++OK\b",
         unbuilt=("_FailedTest",),
     ),
     Runner(
@@ -89,8 +89,8 @@ RUNNERS = (
         "playwright",
         (" \u203a ",),
         errors=(_EXCEPTION,),
-        tests=r"(?:\d+\) )?(?:\[[^]\n]+\] \u203a )?(\S+):\d+:\d+ \u203a (.*?)[ ─]*$"
-        r"(?=(?s:.*)\n +\d+ failed$)",
+        tests=r"(?:\d+\) )?(?:\[[^]\n]+\] \u203a )?(\S+):\d+:\d+ \u203a (.*[^ ─\n])[ ─]*$"
+        r"(?=(?s:.*)failed$(?<=\d failed))",
         counts=r"(\d+) failed$",
         passed=r"\d+ passed \(",
     ),
@@ -149,7 +149,7 @@ RUNNERS = (
     Runner(
         "gradle",
         ("BUILD FAILED", "BUILD SUCCESSFUL", "> Task ", " tests completed"),
-        errors=(_JAVA_ERROR, r"\S.* > .* FAILED\n(.*)", r"\* What went wrong:\n(.*(?:\n> .*)?)"),
+        errors=(_JAVA_ERROR, r"(?=(?>.* > )).* FAILED\n(.*)", r"\* What went wrong:\n(.*(?:\n> .*)?)"),
         tests=r"(\w\S* > .*) FAILED$",
         counts=r"\d+ tests? completed, (\d+) failed",
         failed=r"BUILD FAILED|> Task \S+ FAILED",
@@ -201,7 +201,7 @@ RUNNERS = (
         errors=(
             r"(\S+):\d+:\d+:? ([A-Z]+\d+:? .*|lint/\S+)",
             r"([A-Z]+\d+ .*|[a-z-]+: .*)\n *--> ([^:\n]+)",
-            r"([^\s:]+)[:\d]* (format|parse|assist/\S+|organizeImports) .*━",
+            r"([^\s:]++)[:\d]*+ (format|parse|assist/\S+|organizeImports) .*━",
         ),
         counts=r"Found (?:\d+ errors? \(\d+ fixed, )?(\d+) (?:errors?\.|remaining)",
         failed=r"\S+\.py:\d+:\d+: [A-Z]+\d+|[A-Z]+\d+ .*\n *--> ",
@@ -217,7 +217,8 @@ RUNNERS = (
     Runner(
         "python",
         ("Traceback (most", "SyntaxError", "IndentationError"),
-        errors=(rf"(?s:.*)\n{_EXCEPTION}", r"(?s:.*)\n  .*\n(\w.*)"),
+        # The last in the text. If there is none, the rest is passed over, not searched again from each line.
+        errors=(rf"(?s:.*)\n{_EXCEPTION}|(?s:.*)", r"(?s:.*)\n  .*+\n(\w.*)|(?s:.*)"),
         failed=r'Traceback \(most|File ".*", line \d+$',
     ),
     Runner(

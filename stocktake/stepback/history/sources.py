@@ -9,10 +9,9 @@ from typing import cast
 from stocktake.memory.places import worktree_top
 from stocktake.stepback.attempts import Attempt, Change, Failure, History, Outcome
 from stocktake.stepback.history import log
-from stocktake.stepback.history.calls import USER
 from stocktake.stepback.history.commits import read_commits, uncommitted_edits
 from stocktake.stepback.history.describing import fix_of, result_of
-from stocktake.stepback.history.events import Correction, Edit, Note, Run
+from stocktake.stepback.history.events import USER, Correction, Edit, Note, Run
 from stocktake.stepback.history.notes import read_notes
 from stocktake.stepback.history.tracking import STUCK_AFTER, Tracker, Tried
 from stocktake.stepback.history.transcript import read_transcript
@@ -30,7 +29,7 @@ def read(root: Path, transcript: Path | None, attempts: Path | None, revisions: 
     if transcript:
         source, tracker = "a transcript", Tracker(read_transcript(transcript, root, passed_over))
     elif attempts:
-        source, tracker = "notes", Tracker(read_notes(attempts))
+        source, tracker = "notes", Tracker(read_notes(attempts, root, passed_over))
     else:
         source, tracker = "the attempt log", Tracker(logged)
         if revisions or (worktree_top(root) and not (tracker.attempts or tracker.open)):
@@ -63,7 +62,7 @@ def _stale_servers(tracker: Tracker) -> list[str]:
     if problem is None:
         return []
     check = problem.failure
-    if check.runner == "mcp":
+    if check.tool.startswith("mcp__"):
         edited = any(edit.path for miss in problem.misses for edit in miss.edits)
         return [f"the MCP server {_safe(check.tool.split('__')[1])}"] if edited else []
     over_network = check.tool in ("curl", USER) or any(
@@ -72,7 +71,7 @@ def _stale_servers(tracker: Tracker) -> list[str]:
     return [_safe(server) for server, stale in tracker.servers.items() if stale and over_network]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096)  # attempts repeat their paths, commands and errors
 def _safe(text: str) -> str:
     return redact(text.encode(errors="replace").decode())
 
@@ -101,6 +100,7 @@ def _attempt(tried: Tried, corrected: dict[str, str]) -> Attempt:
     )
 
 
+@lru_cache(maxsize=256)  # an edit belongs to an attempt at each problem that was open
 def _change(edit: Edit) -> Change:
     path, removed, added, command = map(_safe, (edit.path, edit.removed, edit.added, edit.command))
     return Change(path=path, line=edit.line, removed=removed, added=added, command=command)

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterable
 
-from stocktake.stepback.history.calls import USER
 from stocktake.stepback.history.comparing import (
     covers,
     files_named,
@@ -14,7 +13,18 @@ from stocktake.stepback.history.comparing import (
     share_a_test,
     share_an_error,
 )
-from stocktake.stepback.history.events import COUNTINGS, PART, TOTAL, Edit, Event, Note, Run, Summary, Told
+from stocktake.stepback.history.events import (
+    COUNTINGS,
+    PART,
+    TOTAL,
+    USER,
+    Edit,
+    Event,
+    Note,
+    Run,
+    Summary,
+    Told,
+)
 
 STUCK_AFTER = 2
 PROGRESS = ("passed", "fewer_failures")

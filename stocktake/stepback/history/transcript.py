@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from operator import itemgetter
 from pathlib import Path
 
-from stocktake.stepback.history.calls import EDIT_TOOLS, Call, events_of, prompt_events, text_of
+from stocktake.stepback.history.calls import EDIT_TOOLS, Call, events_of, text_of
 from stocktake.stepback.history.events import Event
+from stocktake.stepback.history.prompts import prompt_events
 from stocktake.stepback.history.transcript_records import Block, Details, Message, Record, batches, value_of
 from stocktake.workspace.diagnostics import BadInput
 

@@ -105,7 +105,7 @@ def _checksum(error: str) -> int:
 
 
 def _read(runner: Runner, text: str, root: str) -> Run | None:
-    counts = [sum(map(int, numbers.split())) for numbers in _matches(runner.counts, text)]
+    counts = [sum(int(number[:9]) for number in numbers.split()) for numbers in _matches(runner.counts, text)]
     tests = list(dict.fromkeys(_matches(runner.tests, text)))
     if not (any(counts) or tests or _has(runner.failed, text)):
         return Run(runner=runner.name, passed=True) if _has(runner.passed, text) else None

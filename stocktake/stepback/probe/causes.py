@@ -8,10 +8,11 @@ from pathlib import Path
 from stocktake.analyzers.facts import Kind
 from stocktake.analyzers.roles import Layout, Role, chosen_roles
 from stocktake.stepback.probe import builds
-from stocktake.stepback.probe.edits import WATCHED, Edit, EditedFile
+from stocktake.stepback.probe.edits import Edit, EditedFile
 from stocktake.stepback.probe.result import Cause, ProbedFunction
 from stocktake.stepback.probe.running import Run
 from stocktake.stepback.probe.sight import blind_spot
+from stocktake.stepback.problem import WATCHED
 from stocktake.workspace.redaction import redact
 from stocktake.workspace.storage import Refused
 from stocktake.workspace.tree import Tree

@@ -16,7 +16,6 @@ from stocktake.stepback.attempts import Change
 from stocktake.workspace.storage import Refused
 
 MODULE = "<module>"
-WATCHED = ("python", "javascript")
 _COMMENT = ("#", "//", "/*", "* ", "*/")
 
 

@@ -48,7 +48,7 @@ def run_check(root: Path, edits: list[Edit], command: list[str], seconds: float)
 
 def _program(command: list[str], folder: Path) -> str:
     name = command[0] if command else ""
-    program = shutil.which(folder / name if os.path.dirname(name) else name)
+    program = shutil.which(str(folder / name) if os.path.dirname(name) else name)
     if not program:
         raise BadInput(f"Cannot find the program {name!r}. After `--`, give the check as separate words.")
     return os.path.abspath(program)

@@ -55,7 +55,7 @@ def _blind_spots(run: Run) -> Iterator[str]:
         if words and pid not in started:
             name = _name(words[0])
             if _PYTHON(name) or name == "node" or not _is_known(name):
-                yield f"the check started {name}, which the probe could not see into"
+                yield _unseen(name)
 
 
 def _unfollowed(words: list[str], is_the_check: bool = False) -> Iterator[str]:
@@ -67,12 +67,12 @@ def _unfollowed(words: list[str], is_the_check: bool = False) -> Iterator[str]:
         for part in _OPERATOR.split(words[-1]):
             program = [word for word in part.split() if "=" not in word][:1]
             if program and not _is_known(_name(program[0])):
-                yield f"the check started {_name(program[0])}, which the probe could not see into"
+                yield _unseen(_name(program[0]))
     elif _SHELL(name) or (is_the_check and not _is_known(name)):
         # What a script starts may be over before the census sees it.
         yield from _unfollowed_in_script(words[-1] if _SHELL(name) else words[0], name)
     elif not _is_known(name):
-        yield f"the check started {name}, which the probe could not see into"
+        yield _unseen(name)
 
 
 def _unfollowed_in_script(path: str, name: str) -> Iterator[str]:
@@ -80,9 +80,13 @@ def _unfollowed_in_script(path: str, name: str) -> Iterator[str]:
         with open(path, encoding="utf-8") as script:
             lines = [line for line in script if not line.lstrip().startswith("#")]
     except (OSError, ValueError):
-        yield f"the check started {name}, which the probe could not see into"
+        yield _unseen(name)
     else:
         yield from _unfollowed(["sh", "-c", "".join(lines)])
+
+
+def _unseen(name: str) -> str:
+    return f"the check started {name}, which the probe could not see into"
 
 
 def _name(program: str) -> str:
