@@ -60,7 +60,10 @@ _COMPARED = re.compile(
     r"""[=!]=[ ]?["'`](?P<secret>(?=[a-z_-]{0,64}\d)(?=[\d_-]{0,64}[a-z])[\w-]{0,16}?[a-z\d]{16}[\w+/=-]*)""",
     re.IGNORECASE,
 )
-_ANY_HINT = re.compile(r"secret|token|pass|pw|credential|pat(?![a-z])|key|sig|auth|bearer")
+_ANY_HINT = re.compile(
+    r"(?:secret|token|pass(?:w(?:or)?d|phrase)?|pwd?|credentials?|pat|key|sig(?:nature)?|auth(?:orization)?"
+    r"|bearer)(?![a-z])"
+)
 # A reference to a secret, or a stand-in for one.
 _PLACEHOLDER = re.compile(
     r"[$<{%*\[]|[\w-]{0,8}(?:\.\.\.|…|\*\*\*)|your|x{3}|(?:os|process|self|config|settings|env)\.",
