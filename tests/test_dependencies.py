@@ -276,3 +276,11 @@ def test_versions_from_a_pnpm_catalog_and_types_beside_their_package(project):
     project.write("a/app.ts", "import express from 'express'")
     assert declared(project) == [("@types/express", "^4", False, 1), ("express", "^5", False, 1)]
     assert usage(project) == {"@types/express": ["a/app.ts"], "express": ["a/app.ts"]}
+
+
+def test_a_server_with_nothing_to_connect_to_is_reported(project):
+    servers = {"empty": {"command": None}, "notes": {"command": "NPX", "args": ["notes"]}}
+    project.write(".MCP.json", json.dumps({"mcpServers": servers}))
+    inventory = project.inventory()
+    assert [server["target"] for server in inventory["mcp_servers"]] == ["NPX notes"]
+    assert [found["code"] for found in inventory["diagnostics"]] == ["bad-manifest"]

@@ -73,6 +73,15 @@ def load_settings(text_of: Callable[[str], str | None]) -> Settings:
     return _checked(SETTINGS_FILE, table)
 
 
+def refuse_misnamed(paths: list[str], text_of: Callable[[str], str | None]) -> None:
+    """Settings under a name in another case would apply on macOS and Windows, and not on Linux."""
+    for path in paths:
+        name = path.lower()
+        is_misnamed = name != path and name in (SETTINGS_FILE, "pyproject.toml")
+        if is_misnamed and (name == SETTINGS_FILE or _MENTION.search(text_of(path) or "")):
+            raise BadInput(f"{path} holds settings, which are read only from {name}: rename it.")
+
+
 def matcher(patterns: list[str]) -> Callable[[str], bool]:
     """A test of paths against patterns in the syntax of .gitignore."""
     from pathspec import GitIgnoreSpec
@@ -88,7 +97,7 @@ def _parse(name: str, text: str) -> dict[str, Any]:
 
     try:
         return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise BadInput(f"{name} is not valid TOML: {error}. Correct that line.") from error
 
 

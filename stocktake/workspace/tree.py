@@ -14,7 +14,7 @@ from stocktake.workspace.diagnostics import BadInput, Diagnostic
 from stocktake.workspace.folder import Folder
 from stocktake.workspace.layout import SETTINGS_FILE, judgement_files, without_own
 from stocktake.workspace.run_files import RunFile, RunFileKind, found_files, given_files, package_folders
-from stocktake.workspace.settings import Settings, load_settings, matcher
+from stocktake.workspace.settings import Settings, load_settings, matcher, refuse_misnamed
 from stocktake.workspace.storage import Refused, Storage
 
 _ABSENT = ""
@@ -56,6 +56,8 @@ class Tree:
         self._excluded = matcher(self.settings.exclude) if self.settings.exclude else None
         listing = self._storage.listing
         self.files = self._kept(listing.files)
+        if settings is None:
+            refuse_misnamed(self.files, self.text)
         stored = judgement_files(self.root, None if revision is None else listing.files)
         self.judgements = list(filter(_is_text, stored))
         self.repositories = self._kept(listing.repositories)

@@ -56,3 +56,11 @@ def test_settings_in_both_files_are_refused(project):
 def test_a_broken_pyproject_with_no_settings_does_not_stop_the_run(project):
     project.write("pyproject.toml", "[project")
     assert [found["path"] for found in project.inventory()["diagnostics"]] == ["pyproject.toml"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("Stocktake.toml", SETTINGS), ("pyproject.TOML", f"[tool.stocktake]\n{SETTINGS}")]
+)
+def test_settings_under_a_name_in_another_case_are_not_passed_over(project, name, text):
+    project.write(name, text)
+    assert f"only from {name.lower()}: rename it" in project.run("inventory").refusal

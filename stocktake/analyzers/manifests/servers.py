@@ -4,7 +4,6 @@ A secret can stand in any value and look like anything, so only what is known to
 """
 
 import json
-import posixpath
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +20,8 @@ if TYPE_CHECKING:
 
 _PROGRAM = re.compile(r"[A-Za-z]:\\.*?\.(exe|cmd|bat)\b|\S*", re.IGNORECASE)
 _RUNNER = re.compile(
-    r"(npx|bunx|uvx?|pipx|pnpm|npm|yarn|bun|deno|node|tsx|go|docker|podman|python[\d.]*)(\.\w+)?"
+    r"(npx|bunx|uvx?|pipx|pnpm|npm|yarn|bun|deno|node|tsx|go|docker|podman|python[\d.]*)(\.\w+)?",
+    re.IGNORECASE,
 )
 # What may stand between a runner and the thing that it runs.
 _RUNNER_WORDS = re.compile(r"run|dlx|exec|x|tool|-y|--yes|-q|--quiet|-i|-t|-it|-u|-m|--rm|--init|--[\w-]+=.*")
@@ -43,7 +43,10 @@ class ConfiguredServer(Struct, kw_only=True):
 def configured_servers(project: "Project") -> list[ConfiguredServer]:
     servers = []
     for path in project.tree.files:
-        if posixpath.basename(path) != ".mcp.json" or project.roles.get(path) in (Role.VENDORED, Role.TEST):
+        if not f"/{path.lower()}".endswith("/.mcp.json") or project.roles.get(path) in (
+            Role.VENDORED,
+            Role.TEST,
+        ):
             continue
         text = project.tree.text(path) or "{}"
         try:
@@ -54,8 +57,12 @@ def configured_servers(project: "Project") -> list[ConfiguredServer]:
         lines = KeyLines(text)
         # A plugin's file may leave out the `mcpServers` wrapper.
         for name, server in sorted(table(document.get("mcpServers", document)).items()):
-            if table(server).keys() & {"command", "url"}:
-                servers.append(_server(name, server, path, lines.find("mcpServers", name)))
+            line = lines.find("mcpServers", name)
+            if any(string(table(server).get(key)) for key in ("command", "url")):
+                servers.append(_server(name, server, path, line))
+            elif "mcpServers" in document:
+                message = f"The server at line {line} has neither a `command` nor a `url`."
+                project.diagnostics.append(Diagnostic("bad-manifest", path, message))
     return servers
 
 
