@@ -188,3 +188,29 @@ def test_endless_nesting_does_not_stop_the_run(project):
     nested = "".join(f"{'  ' * depth}- x\n\n" for depth in range(300))
     project.write("README.rst", f"Reports are exported as CSV.\n\n{nested}")
     assert texts(project) == ["Reports are exported as CSV."]
+
+
+@pytest.mark.parametrize("apostrophe", ["'", "\u2019"])
+def test_a_contraction_is_read_with_either_apostrophe(project, apostrophe):
+    project.write("vault.py", "def save(note):\n    return Fernet(KEY).encrypt(note)\nsave(1)\n")
+    text = "## Security\n\nThe server doesn't encrypt notes. Don't share a token that is stored on disk.\n"
+    project.write("README.md", text.replace("'", apostrophe))
+    assert [(claim["status"], claim["category"]) for claim in claims(project)] == [
+        ("unsupported", "limitation")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("README.md", "> - " * 30 + "deep"), ("README.md", "word " * 3000), ("README.rst", "- " * 200 + "deep")],
+)
+def test_text_that_is_left_out_is_named(project, name, text):
+    project.write(name, f"Reports are exported as CSV.\n\n{text}\n")
+    [diagnostic] = project.inventory()["diagnostics"]
+    assert (diagnostic["code"], "line 3" in diagnostic["message"]) == ("doc-partly-read", True)
+    assert texts(project) == ["Reports are exported as CSV."]
+
+
+def test_a_very_long_word_in_restructured_text_is_cut(project):
+    project.write("README.rst", f"Reports are exported as `CSV <https://example.invalid/{'a-' * 6000}>`_.\n")
+    assert texts(project) == ["Reports are exported as CSV."]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class Block:
-    kind: Literal["heading", "paragraph", "item", "row", "code"]
+    kind: Literal["heading", "paragraph", "item", "row", "code", "unread"]
     text: str
     line: int
     depth: int = 0  # a heading's level, or the number of lists around it
@@ -30,11 +30,16 @@ class Block:
 def read_blocks(suffix: str, source: bytes) -> list[Block]:
     text = source.decode(errors="replace")
     if suffix.lower() in (".rst", ".txt"):
-        return list(_Restructured().read(_RST_TOO_DEEP.sub("", text), 1, 0))
+        readable = _RST_LONG_WORD.sub(r"\1\2", _RST_TOO_DEEP.sub("", text))
+        blocks = list(_Restructured().read(readable, 1, 0))
+        if deep := _RST_TOO_DEEP.search(text):
+            blocks.append(Block("unread", "", text.count("\n", 0, deep.start()) + 1))
+        return blocks
     return list(_markdown(text))
 
 
 _FRONT_MATTER = re.compile(r"\A---\n(?:\w[\w-]*:.*\n)(?:.*\n)*?---\n")
+_CONTAINERS = ("list_item_open", "blockquote_open")
 _TICK = re.compile(r"^\[[xX]\] +")
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _HTML_CODE = re.compile(r"<(pre|script|style)\b", re.I)
@@ -48,9 +53,8 @@ def _blank(match: re.Match[str]) -> str:
 def _markdown(text: str) -> Iterator[Block]:
     from markdown_it import MarkdownIt
 
-    tokens = (
-        MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(_FRONT_MATTER.sub(_blank, text))
-    )
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    tokens = parser.parse(_FRONT_MATTER.sub(_blank, text))
     depth = line = 0
     starts_with_link = False
     titles: list[str] = []
@@ -58,6 +62,8 @@ def _markdown(text: str) -> Iterator[Block]:
     for index, token in enumerate(tokens):
         line = token.map[0] + 1 if token.map else line
         opener = tokens[index - 1]
+        if token.type in _CONTAINERS and token.level + 1 >= parser.options.maxNesting:
+            yield Block("unread", "", line)  # the parser drops what it holds
         if token.type in ("list_item_open", "list_item_close"):
             depth += token.nesting
         elif token.type in ("fence", "code_block"):
@@ -128,19 +134,21 @@ def _html(html: str, first_line: int) -> Iterator[Block]:
 
 
 _RST_INLINE = re.compile(
-    r"``(?P<literal>.+?)``|(?::(?P<role>[\w:-]+):)?`(?P<label>[^`]+)`(?P<link>_{0,2})|\*+", re.S
+    r"``(?P<literal>.+?)``|(?::(?P<role>[\w:-]{1,60}):)?`(?P<label>[^`]+)`(?P<link>_{0,2})|\*+", re.S
 )
 _RST_PROSE_ROLES = frozenset({"doc", "ref", "term", "rfc", "pep", "guilabel", "abbr"})
 _RST_PROSE_DIRECTIVES = frozenset({"note", "warning", "important", "admonition", "caution", "tip"})
 # The grammar never returns from blocks that are nested some hundreds deep.
 _RST_TOO_DEEP = re.compile(r"^(?:[ \t]|(?:[-*+•‣\u2043]|\(?[\w#]{1,9}[.)]|:[^:\n]+:|\.\.) ){100}.*", re.M)
+# Its time grows with the square of the hyphens and colons in a word, so a very long one loses its middle.
+_RST_LONG_WORD = re.compile(r"(?<!\S)(?=\S*\w)(\S{150})\S+(\S{20})")
 _RST_TABLE = re.compile(r"\+[-=+]+\+|=+( +=+)+")
 
 
 def _rst_inline(match: re.Match[str]) -> str:
     if match["literal"]:
         return f"`{match['literal'].replace('`', '')}`"
-    label = re.sub(r"\s*<[^<>]*>$", _blank, match["label"] or "").lstrip("~!.")
+    label = re.sub(r"(?<!\s)\s*<[^<>]*>$", _blank, match["label"] or "").lstrip("~!.")
     return label if not label or match["link"] or match["role"] in _RST_PROSE_ROLES else f"`{label}`"
 
 
@@ -182,7 +190,8 @@ class _Restructured:
             yield from _rst_rows(node_text(node), line)
             return
         is_item = node.type == "term" or (depth > 0 and node.prev_named_sibling is None)
-        only_links = bool(re.fullmatch(r"(:(doc|ref):`[^`]+`|`[^`]+`_+|\|[^|]+\||\W)*+", raw))
+        # Python 3.11 can raise SystemError if a possessive repeat holds a capturing group.
+        only_links = bool(re.fullmatch(r"(?::(?:doc|ref):`[^`]+`|`[^`]+`_+|\|[^|]+\||\W)*+", raw))
         yield Block(
             "item" if is_item else "paragraph", _RST_INLINE.sub(_rst_inline, raw), line, depth, only_links
         )

@@ -78,6 +78,10 @@ def read_documents(project: Project) -> list[Document]:
     genres = _genres(possible) | {path: Genre.MEMORY for path in _MEMORY if project.tree.read(path)}
     paths = list(_within_budget(project, genres))
     found = project.derive("statements", read_statements, paths, list[Statement])
+    for path, statements in found.items():
+        if lines := [statement.line for statement in statements if statement.form == "unread"]:
+            message = f"The text at line {lines[0]} is too long or too deeply nested to be read for claims."
+            project.diagnostics.append(Diagnostic("doc-partly-read", path, message))
     return [
         Document(path, genres[path], _worth_reading(genres[path], found[path]))
         for path in paths

@@ -1,6 +1,7 @@
 """A function's code without what it says about itself, since a comment implements nothing."""
 
 import re
+import textwrap
 from functools import cache, lru_cache
 
 from tree_sitter import Node, Query, QueryCursor
@@ -8,9 +9,11 @@ from tree_sitter import Node, Query, QueryCursor
 from stocktake.analyzers.claims.index import CodeIndex
 from stocktake.analyzers.claims.memo import remembered
 from stocktake.analyzers.claims.terms import stems_of
+from stocktake.analyzers.facts import Kind
 from stocktake.analyzers.languages import grammars
 from stocktake.analyzers.project import Project
 
+_LONGEST_LINE = 500
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _SQL = re.compile(rb"\b(SELECT|INSERT|UPDATE|DELETE|BEGIN|SET|SHOW|DESCRIBE)\b")
 
@@ -22,7 +25,7 @@ _NEVER_RUNS = re.compile(
 )
 
 _DENIAL = re.compile(
-    r"\b(todo|fixme|not yet|(not|n't) (currently )?(support|implement)\w*|no support|follow-?ups?"
+    r"\b(todo|fixme|not yet|(not|\w+n['\u2019]t) (currently )?(support|implement)\w*|no support|follow-?ups?"
     r"|out of scope"
     r"|future (work|version|release)|deferred to|left for)\b"
 )
@@ -49,7 +52,12 @@ def is_affirmed(line: str) -> bool:
 @remembered
 def found_in(pattern: str, code: str) -> bool:
     """Ignoring case. Remembering it saves compiling the pattern, which costs more than the search."""
-    return bool(re.search(pattern, code, re.I))
+    return bool(re.search(pattern, with_short_lines(code), re.I))
+
+
+def with_short_lines(code: str) -> str:
+    """The time that a pattern takes can grow with the square of a line's length."""
+    return re.sub(rf"(?m)^.{{{_LONGEST_LINE},}}", lambda line: textwrap.fill(line[0], _LONGEST_LINE), code)
 
 
 @remembered
@@ -68,13 +76,6 @@ def _without_prose(grammar: str, source: bytes) -> tuple[str, str]:
     return re.sub(r"  +", " ", code), with_messages
 
 
-def _is_lone_call(name: Node) -> bool:
-    outer = name.parent
-    while outer and re.search("attribute|member|selector|call|invocation|await", outer.type):
-        outer = outer.parent
-    return outer is not None and outer.type == "expression_statement"
-
-
 class Excerpts:
     def __init__(self, project: Project, index: CodeIndex) -> None:
         self._project = project
@@ -89,16 +90,12 @@ class Excerpts:
     def code_and_messages(self, unit: int) -> str:
         return _without_prose(self._grammar(unit), self.text(unit))[1]
 
-    def discards(self, unit: int, name: str) -> bool:
-        """Whether each use of a name in a unit is a call that stands as a statement of its own."""
-        source = self.text(unit)
-        root = grammars.parse(self._grammar(unit), source).root_node
-        uses = []
-        for found in re.finditer(rb"\b%s\b" % re.escape(name.encode()), source):
-            node = root.descendant_for_byte_range(*found.span())
-            if node and node.type.endswith("identifier"):
-                uses.append(_is_lone_call(node))
-        return bool(uses) and all(uses)
+    def syntax(self, unit: int) -> Node:
+        graph, grammar, source = self._index.graph, self._grammar(unit), self.text(unit)
+        is_member = graph.definition(unit).kind is Kind.FUNCTION and graph.is_class(graph.parents[unit])
+        if is_member and grammar not in ("python", "go", "rust"):  # elsewhere a method alone does not parse
+            source = b"class _ {\n%s\n}" % source
+        return grammars.parse(grammar, source).root_node
 
     def affirmed(self, unit: int) -> frozenset[str]:
         return affirmed_in(self.text(unit).decode(errors="replace"))

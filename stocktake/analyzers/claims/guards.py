@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from stocktake.analyzers.claims.excerpts import found_in
+from stocktake.analyzers.claims.excerpts import found_in, with_short_lines
 from stocktake.analyzers.claims.lexicon import KINDS
 from stocktake.analyzers.claims.mechanisms import BY_NAME, Mechanism
 from stocktake.analyzers.claims.memo import remembered
@@ -22,7 +22,7 @@ _READ_AT_MOST = 20  # functions, for one mechanism
 
 _REFUSAL = BY_NAME["a refusal"]
 _DISCLAIMER = re.compile(
-    r"\b(no|not|n't|without|lacks?)\s+(?!(?:be )?(?:accept|allow|access))([\w-]+ ){0,2}"
+    r"\b(no|not|\w+n['\u2019]t|without|lacks?)\s+(?!(?:be )?(?:accept|allow|access))([\w-]+ ){0,2}"
     r"(authenticat|authoriz|encrypt|sandbox|validat|sanitiz|verif|protect|secur|enforc|prevent|guarantee)"
     r"|\b(accepts|allows|exposes?) (an )?unauthenticated|\bunencrypted|\binsecure\b|\bplain.?text\b",
     re.I,
@@ -31,7 +31,9 @@ _DISCLAIMER = re.compile(
 # Once a mechanism is found, these say only that it is one.
 _GUARDING = "attack check defend defense enforce guard harden mitigate prevent protect protection validate"
 _BY_DEFAULT = re.compile(r"\bby default\b|\bdefaults? (to|is)\b|\balways\b|\bunless\b", re.I)
-_ABSENCE = re.compile(r"\b(no|not|never|only|cannot|without|nothing|none|all|every|always)\b|n't", re.I)
+_ABSENCE = re.compile(
+    r"\b(no|not|never|only|cannot|without|nothing|none|all|every|always)\b|n['\u2019]t", re.I
+)
 
 
 def _mechanisms(statement: Statement) -> list[Mechanism]:
@@ -85,7 +87,7 @@ def _is_among(term: Term, stems: frozenset[str]) -> bool:
 
 @remembered
 def _lines_around(pattern: str, code: str) -> str:
-    lines = code.split("\n")
+    lines = with_short_lines(code).split("\n")
     signs = [place for place, line in enumerate(lines) if re.search(pattern, line, re.I)]
     return "\n".join(line for place in signs for line in lines[max(place - 4, 0) : place + 4])
 
@@ -183,6 +185,8 @@ class _Search:
             return Trace(False, f"{shown}, but nothing calls it", [best, *others])
         if mechanism.decides and self._pretences.is_ignored(best):
             return Trace(False, f"{shown}, but its callers ignore what it returns", [best, *others])
+        if self._pretences.is_swallowed(best, tracer.liveness.only_callers(best)):
+            return Trace(False, f"{shown}, but its callers swallow what it raises", [best, *others])
         if undone := self._having(mechanism.undone_by, mechanism.undone_words):
             if undone == [best]:
                 return Trace(False, f"{tracer.name(best)} goes against {mechanism.name}", undone)

@@ -33,6 +33,10 @@ class Liveness:
             self._known[unit] = self._search(unit)
         return self._known[unit]
 
+    def only_callers(self, unit: int) -> list[int]:
+        """Its live callers, or none if code outside the project may call it too."""
+        return [] if self._is_way_in(unit) else list(filter(self.is_live, self._users(unit)))
+
     def is_public(self, unit: int) -> bool:
         """In a library, a user may call it. A server's only users are its clients."""
         return not self._handlers and not self._index.definition(unit).name.startswith(("_", "#"))

@@ -114,7 +114,7 @@ MECHANISMS = (
         r"|allowed (director|folder|path|root)",
         (
             r"relative_to|commonpath|safe_join|\.parents\b|path\.relative|[\"']\.\.[/\\]*[\"']"
-            r"|(?s:(realpath|resolve|abspath|normalize|normpath).*starts_?with)",
+            r"|(?s:\A(?>.*?(?:realpath|resolve|abspath|normalize|normpath)).*starts_?with)",
             _DECIDES,
         ),
         "path traversal outside escape inside within relative resolve realpath commonpath confine restrict",
@@ -201,7 +201,7 @@ MECHANISMS = (
     ),
     Mechanism(
         "a check for private addresses", "network", "high",
-        r"\bssrf\b|server.side request|(block|reject|refus|den)\w*.{0,50}(private|internal|link.local"
+        r"\bssrf\b|server.side request|(block|reject|refus|den)\w*+.{0,50}(private|internal|link.local"
         r"|metadata) (ip|addr|net|host|end)"
         r"|(private|internal|link.local) (ip|addr|net|host)\w*.{0,50}(block|reject|refus|den)",
         (r"is_?(private|loopback|link_?local|global|reserved)|169\\?\.254|192\\?\.168", _DECIDES),
@@ -392,7 +392,7 @@ MECHANISMS = (
         "validation", "input validation", "medium",
         r"\b(input|argument|parameter|identifier|name|path|url|archive|quer(y|ie))s?\b.{0,40}validat"
         r"|validat\w* (\w+ ){0,2}(input|identifier|path|url|archive)|must (contain|match) only",
-        (r"(?s:\bif\b.*\b(raise|throw)\b)|\breturn\b.*(false|match\(|\.test\()|[sS]chema\.(safe)?parse\("
+        (r"(?s:\A(?>.*?\bif\b).*\b(raise|throw)\b)|\breturn\b.*(false|match\(|\.test\()|[sS]chema\.(safe)?parse\("
          r"|validate\w*\(",),
         "validate valid input",
         telling=False,
@@ -419,12 +419,13 @@ _SECURITY_TALK = (
 )
 
 
+_LONGEST_SENTENCE = 1500  # characters that are searched, in time that can grow with their square
 BY_NAME = {mechanism.name: mechanism for mechanism in MECHANISMS}
 
 
 @lru_cache(maxsize=1)  # each sentence is asked about twice running
 def mechanisms_in(text: str) -> list[Mechanism]:
-    lowered = text.lower()
+    lowered = text[:_LONGEST_SENTENCE].lower()
     return [mechanism for mechanism in MECHANISMS if re.search(mechanism.says, lowered)]
 
 

@@ -1,7 +1,11 @@
 """Code that is named for a guard and does not act as one."""
 
 import re
+from collections.abc import Callable
 
+from tree_sitter import Node
+
+from stocktake.analyzers.claims import outcomes
 from stocktake.analyzers.claims.excerpts import Excerpts, found_in
 from stocktake.analyzers.claims.index import CodeIndex
 from stocktake.analyzers.claims.mechanisms import Mechanism
@@ -11,7 +15,7 @@ from stocktake.analyzers.facts import Kind
 _ENDS_THE_CALL = re.compile(r"\b(raise|throw|assert|abort|exit|panic)\b", re.I)
 _RETURNED = re.compile(r"(?:\breturn\b|=>(?!\s*\{))([^;}\n]*)")
 _ONE_WORD = re.compile(r"\s*\w*\s*")
-_REPORTS = re.compile(r"_?(print|console|log\w*|warnings)\b", re.I)
+_CATCHING = frozenset({"try", "suppress"})
 
 
 @remembered
@@ -30,7 +34,7 @@ class Pretences:
         for callee in index.graph.callees(unit):
             name = index.definition(callee).name
             is_sign = callee in index.units and found_in(mechanism.shows[0], f"{name}(")
-            if is_sign and not self._may_do(callee, mechanism):
+            if is_sign and (not self._may_do(callee, mechanism) or self.is_swallowed(callee, [unit])):
                 code = _without_name(name, code, 0)
         return code
 
@@ -42,8 +46,22 @@ class Pretences:
             bool(callers)
             and any(value.strip() for value in _RETURNED.findall(excerpts.code(guard)))
             and not any(_ENDS_THE_CALL.search(excerpts.code(unit)) for unit in index.below([guard], 2))
-            and all(excerpts.discards(caller, name) for caller in callers)
+            and all(self._each_use(caller, name, outcomes.is_discarded) for caller in callers)
         )
+
+    def is_swallowed(self, guard: int, callers: list[int]) -> bool:
+        """Whether a check only raises, and each of these callers catches that and carries on."""
+        definition = self._index.definition
+        if not callers or any(_CATCHING.isdisjoint(definition(each).words.split()) for each in callers):
+            return False
+        raised, name = outcomes.raised_by_a_check(self._excerpts.syntax(guard)), definition(guard).name
+        return bool(raised) and all(
+            self._each_use(caller, name, lambda use: outcomes.is_swallowed(use, raised)) for caller in callers
+        )
+
+    def _each_use(self, caller: int, name: str, holds: Callable[[Node], bool]) -> bool:
+        uses = outcomes.uses_of(name, self._excerpts.syntax(caller))
+        return bool(uses) and all(map(holds, uses))
 
     def _own_code(self, unit: int) -> str:
         definition, code = self._index.definition(unit), self._excerpts.code(unit)
@@ -69,7 +87,7 @@ class Pretences:
         return (
             definition.complexity == 1
             and not definition.decorators
-            and all(map(_REPORTS.match, calls))
+            and all(map(outcomes.REPORTS.match, calls))
             and all(map(_ONE_WORD.fullmatch, _RETURNED.findall(code)))
             and not re.search(r"\]\s*=[^=>]|\.\w+\s*=[^=>]|\b(del|delete|raise|throw)\b", code)
         )

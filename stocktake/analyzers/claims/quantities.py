@@ -7,7 +7,7 @@ from stocktake.analyzers.claims.memo import remembered
 from stocktake.analyzers.claims.terms import stems_of
 
 _QUANTITY = (
-    rf"(?i)(?<![\w.,-])(\d[\d,]*|{'|'.join(NUMBERS)})[ -]?(?:(second|minute|hour|day|[kmg]i?b)s?\b"
+    rf"(?i)(?<![\w.,-])(\d[\d,]*+|(?a:{'|'.join(NUMBERS)}))[ -]?(?:(second|minute|hour|day|[kmg]i?b)s?\b"
     rf"|(?:\w+ )?(?:char|row|result|item|byte|line|time|attempt|retr|request|entr|file|page))"
 )
 _SCALES = {

@@ -44,6 +44,7 @@ _WITHDRAWN = re.compile(
 )
 
 _LONGEST_BLOCK = 10_000  # characters; anything longer is data
+_LONGEST_TITLE = 300  # every block below it is tested against it
 _NAME = r"[A-Za-z][\w.-]*\w"
 _LEADING_NAME = re.compile(
     rf"[^\w`]*(?:\d+[.)]\s*)?(?:Tool:\s*)?(?:`({_NAME})(?:\([^`]*\))?`"
@@ -88,15 +89,17 @@ class StatementReader:
 
     def read(self, blocks: list[Block]) -> list[Statement]:
         for block, following in zip(blocks, [*blocks[1:], None], strict=False):
-            if block.kind == "heading":
+            if block.kind == "unread" or len(block.text) >= _LONGEST_BLOCK:
+                self._found.append((Statement("unread", "", block.line, block.line, ()), ()))
+            elif block.kind == "heading":
                 self._open(block, is_title=block is blocks[0] or block.depth == 1)
-            elif block.kind != "code" and block.text.strip() and len(block.text) < _LONGEST_BLOCK:
+            elif block.kind != "code" and block.text.strip():
                 self._read_text(block, following)
         return [found for found, sections in self._found if not any(s.withdrawn for s in sections)]
 
     def _open(self, heading: Block, is_title: bool) -> None:
         self._sections = [section for section in self._sections if section.depth < heading.depth]
-        title = re.sub(r"^[^\w`]*(\d+[.)]\s+)?|[^\w?`)]+$", "", heading.text)
+        title = re.sub(r"^[^\w`]*(\d+[.)]\s+)?|(?<![^\w?`)])[^\w?`)]+$", "", heading.text)[:_LONGEST_TITLE]
         name = "" if is_title else _leading_name(heading.text)
         if (
             not name

@@ -105,9 +105,14 @@ def split(text: str) -> list[tuple[str, int]]:
     return found
 
 
+def _plain(sentence: str) -> str:
+    """In lower case, with the spaces and apostrophes that a keyboard has."""
+    return " ".join(sentence.lower().replace("\u2019", "'").split())
+
+
 def _main_clause(sentence: str) -> str:
     """In lower case, without a label such as "Note:" or an opening such as "To do so,"."""
-    return _OPENING_CLAUSE.sub("", _LABEL.sub("", " ".join(sentence.lower().split())))
+    return _OPENING_CLAUSE.sub("", _LABEL.sub("", _plain(sentence)))
 
 
 def _is_finite_verb(word: str) -> bool:
@@ -144,7 +149,7 @@ def is_advice(sentence: str) -> bool:
         and not _PLURAL_SUBJECT.match(clause)
         and not (first[1] in ("never", "always") and _is_finite_verb(first[2] or ""))
     )
-    return bool(is_order or _ADVICE.search(sentence.lower()))
+    return bool(is_order or _ADVICE.search(_plain(sentence)))
 
 
 def is_claim(sentence: str, described: bool = False) -> bool:

@@ -12,6 +12,7 @@ Form = Literal[
     "parameter",
     "setting",
     "mention",
+    "unread",  # no statement: text that is too long or too deeply nested starts here
 ]
 
 
