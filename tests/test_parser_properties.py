@@ -8,10 +8,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from stocktake.analyzers.claims import sentences
 from stocktake.analyzers.claims.quantities import missing_number
+from stocktake.analyzers.claims.reading import sentences
+from stocktake.analyzers.claims.reading.statements import read_statements
 from stocktake.analyzers.claims.signatures import stated_count
-from stocktake.analyzers.claims.statements import read_statements
 from stocktake.analyzers.claims.terms import terms_of
 from stocktake.analyzers.manifests import configured_servers, find_dependencies
 from stocktake.analyzers.project import Project

@@ -15,3 +15,8 @@ def vocabulary(source: bytes) -> str:
     tokens = dict.fromkeys(source.translate(_ONLY_WORDS).split())
     parts = b" ".join(_PART.findall(b" ".join(tokens))).lower().split()
     return b" ".join(dict.fromkeys(parts)).decode()
+
+
+def mentions(text: str, name: str) -> bool:
+    """Whether a name stands in a text, and not as a part of a longer one."""
+    return name in text and bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text))

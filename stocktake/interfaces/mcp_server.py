@@ -64,8 +64,8 @@ def session_capability_inventory(project_path: ProjectPath = None, force_refresh
 @server.tool(annotations=_READS, structured_output=False)
 def explain(name: str, project_path: ProjectPath = None) -> str:
     """Show the evidence for one tool, prompt, resource, claim id, or function (NAME or PATH::NAME)."""
-    from stocktake.inventory.explain import explanation
-    from stocktake.inventory.explain_text import as_text
+    from stocktake.inventory.explain.evidence import explanation
+    from stocktake.inventory.explain.text import as_text
 
     with opened(project_path) as root, _analysing, open_inventory(root) as finished:
         return _bounded(as_text(explanation(finished, name)))

@@ -16,7 +16,7 @@ from stocktake.analyzers.project import Project
 from stocktake.analyzers.roles import Role
 from stocktake.analyzers.testing.gaps import find_gaps
 from stocktake.inventory.advice import checklist, research_topics
-from stocktake.inventory.judged import apply_judgements
+from stocktake.inventory.judgements.applying import apply_judgements
 from stocktake.inventory.record import Inventory, Measurement, ProjectInfo, Summary
 
 

@@ -9,7 +9,7 @@ from stocktake.analyzers.manifests import Dependency
 from stocktake.inventory import overview
 from stocktake.inventory.advice import by_call, by_risk, by_urgency, folded, in_turn
 from stocktake.inventory.record import Inventory
-from stocktake.templates.markdown import render
+from stocktake.templates.markdown import render_within
 from stocktake.templates.text import clip, code
 
 SIZE_LIMIT = 24_000  # bytes; under 25 kB even if each line gains a carriage return
@@ -18,14 +18,8 @@ _ROOMS = (24, 20, 16, 13, 10, 8, 6, 4, 3, 2, 1, 0)
 
 
 def markdown(inventory: Inventory) -> str:
-    sections = _sections(inventory)
-    for room in _ROOMS:
-        page = render(
-            "inventory.md.j2", inventory=inventory, room=room, gist=_gist, parameters=_parameters, **sections
-        )
-        if len(page.encode()) <= SIZE_LIMIT:
-            break
-    return page
+    values = {"inventory": inventory, "gist": _gist, "parameters": _parameters, **_sections(inventory)}
+    return render_within(SIZE_LIMIT, _ROOMS, "inventory.md.j2", **values)
 
 
 def _sections(inventory: Inventory) -> dict[str, object]:

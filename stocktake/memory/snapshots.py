@@ -15,7 +15,7 @@ import msgspec
 from msgspec import Struct
 
 from stocktake.memory.places import make_personal_folder, personal_folder
-from stocktake.workspace.redaction import redact_all
+from stocktake.workspace.redaction import redacted
 from stocktake.workspace.writing import update_file
 
 KEPT = 3
@@ -74,7 +74,7 @@ def update(root: Path, change: Callable[[list[Snapshot]], Snapshot]) -> Snapshot
 
     def rewrite(text: str) -> str:
         stored = _parse(text)
-        made.append(msgspec.convert(redact_all(msgspec.to_builtins(change(stored))), Snapshot))
+        made.append(redacted(change(stored)))
         others = [snapshot for snapshot in stored if snapshot.session != made[-1].session]
         return json.dumps(msgspec.to_builtins(_latest([made[-1], *others])), indent=1) + "\n"
 

@@ -19,7 +19,7 @@ from stocktake.stepback.thread import Shared, by_evidence, common_thread, first_
 from stocktake.stepback.troubleshooting import GUIDE, NewEntry, PastEntry, new_entry, past_entries
 from stocktake.templates.text import clip, printable, some
 from stocktake.workspace.json_text import as_json
-from stocktake.workspace.redaction import redact_all
+from stocktake.workspace.redaction import redacted
 
 if TYPE_CHECKING:
     from stocktake.stepback.probe.result import ProbeResult
@@ -119,7 +119,7 @@ def step_back(root: Path, history: History, probe_command: list[str] | None = No
         entry=new_entry(problem, ours, {belief[:2] for belief in cured_by if belief.weight > _FAINT}),
         passed_over=dict(sorted(history.passed_over.items())),
     )
-    return msgspec.convert(redact_all(msgspec.to_builtins(report)), Report)
+    return redacted(report)
 
 
 def _in_short(row: Row) -> str:

@@ -1,5 +1,6 @@
 """Renders a Markdown template. Every value passes through `escape`, so a template cannot forget to."""
 
+from collections.abc import Iterable
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -11,6 +12,15 @@ _LONGEST_VALUE = 2500  # characters; a dozen of the longest names fit
 
 def render(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
+
+
+def render_within(size: int, rooms: Iterable[int], template: str, **values: object) -> str:
+    """With the first `room` for rows at which the page has at most `size` bytes, or else with the last."""
+    for room in rooms:
+        page = render(template, room=room, **values)
+        if len(page.encode()) <= size:
+            break
+    return page
 
 
 @cache

@@ -2,6 +2,9 @@
 
 import re
 from functools import cache
+from typing import TypeVar
+
+_Record = TypeVar("_Record")
 
 REDACTED = "[redacted]"
 
@@ -104,6 +107,13 @@ def redact_all(value: object) -> object:
         return [visit(inner) for inner in item] if isinstance(item, list | tuple) else item
 
     return visit(value)
+
+
+def redacted(record: _Record) -> _Record:
+    """A copy of a msgspec record with every string redacted."""
+    import msgspec  # a hook redacts without it
+
+    return msgspec.convert(redact_all(msgspec.to_builtins(record)), type(record))
 
 
 def _hide(match: re.Match[str]) -> str:

@@ -1,6 +1,6 @@
 import pytest
 
-from stocktake.analyzers.claims import documents
+from stocktake.analyzers.claims.reading import documents
 
 CODE = """
     def export_report(rows):

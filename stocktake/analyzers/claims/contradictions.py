@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from stocktake.analyzers.claims.index import CodeIndex
 from stocktake.analyzers.claims.lexicon import OTHER_PREFIXES, OTHER_PROGRAMS
 from stocktake.analyzers.claims.names import Names, nearest, squeeze
+from stocktake.analyzers.claims.reading.statements import Statement
 from stocktake.analyzers.claims.signatures import (
     wrong_count,
     wrong_default_in_prose,
     wrong_parameter,
     wrong_variable_default,
 )
-from stocktake.analyzers.claims.statements import Statement
 from stocktake.analyzers.claims.terms import CODE
 from stocktake.analyzers.facts import Kind
 from stocktake.analyzers.findings import EntryPoint

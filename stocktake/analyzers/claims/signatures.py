@@ -7,7 +7,7 @@ from collections import Counter
 from stocktake.analyzers.claims.lexicon import NUMBERS
 from stocktake.analyzers.claims.memo import remembered
 from stocktake.analyzers.claims.names import Names, nearest, squeeze
-from stocktake.analyzers.claims.statements import Statement
+from stocktake.analyzers.claims.reading.statements import Statement
 from stocktake.analyzers.claims.terms import CODE
 from stocktake.analyzers.findings import Tool
 from stocktake.analyzers.mcp import Surface

@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from stocktake.analyzers.claims.contradictions import Contradictions
-from stocktake.analyzers.claims.documents import Document, Genre, all_docs, read_documents
-from stocktake.analyzers.claims.guards import classify, trace_guard
-from stocktake.analyzers.claims.mechanisms import BY_NAME
+from stocktake.analyzers.claims.features import Features
 from stocktake.analyzers.claims.memo import remembering
+from stocktake.analyzers.claims.reading.documents import Document, Genre, all_docs, read_documents
+from stocktake.analyzers.claims.reading.statements import Statement
+from stocktake.analyzers.claims.security.guards import classify, trace_guard
+from stocktake.analyzers.claims.security.mechanisms import BY_NAME
 from stocktake.analyzers.claims.signatures import stated_count
-from stocktake.analyzers.claims.statements import Statement
 from stocktake.analyzers.claims.tracing import Reading, Trace, Tracer
 from stocktake.analyzers.claims.witnesses import Witnesses
 from stocktake.analyzers.findings import Claim, ClaimStatus, EntryPoint, Place, Tool
@@ -71,6 +72,7 @@ class _Judge:
         self._graph = graph
         self._surface = surface
         self._tracer = Tracer(project, graph, surface, entry_points)
+        self._features = Features(self._tracer, surface)
         self._contradictions = Contradictions(project, self._tracer.index, surface, entry_points)
         self._witnesses = Witnesses(self._tracer.index, tests)
 
@@ -129,7 +131,7 @@ class _Judge:
                 f"{len(tools)} tools were found",
                 [unit for unit in dict.fromkeys(units) if unit is not None],
             )
-        return self._tracer.trace_feature(reading)
+        return self._features.trace(reading)
 
 
 def _claim(path: str, statement: Statement, seen: Counter[str], status: ClaimStatus, reason: str) -> Claim:

@@ -39,9 +39,9 @@ def check(
     """
 
     from stocktake.inventory.cached import open_inventory
-    from stocktake.inventory.diff_sides import open_sides
-    from stocktake.inventory.gate_text import annotations, verdict_markdown, verdict_text
-    from stocktake.inventory.gate_verdict import judge, judge_change
+    from stocktake.inventory.diff.sides import open_sides
+    from stocktake.inventory.gate.text import annotations, verdict_markdown, verdict_text
+    from stocktake.inventory.gate.verdict import judge, judge_change
     from stocktake.workspace.layout import checkout_top, project_root
 
     if as_json and markdown:

@@ -35,7 +35,7 @@ def confirm(
         raise click.UsageError("--reject takes no --code or --test.", click.get_current_context())
 
     from stocktake.inventory.cached import open_inventory
-    from stocktake.inventory.confirm import pin_claim
+    from stocktake.inventory.judgements.confirm import pin_claim
     from stocktake.templates.text import printable
     from stocktake.workspace.layout import project_root
 

@@ -29,9 +29,9 @@ def diff(
     """
 
     from stocktake.inventory.cached import open_inventory
-    from stocktake.inventory.diff import compare
-    from stocktake.inventory.diff_sides import open_sides
-    from stocktake.inventory.diff_text import diff_markdown
+    from stocktake.inventory.diff.changes import compare
+    from stocktake.inventory.diff.sides import open_sides
+    from stocktake.inventory.diff.text import diff_markdown
     from stocktake.workspace.layout import project_root
 
     with (

@@ -25,8 +25,8 @@ def explain(name: str, as_json: bool, coverage: tuple[Path, ...], junit: tuple[P
       stocktake explain src/store.py::Store.save --json
     """
     from stocktake.inventory.cached import open_inventory
-    from stocktake.inventory.explain import explanation
-    from stocktake.inventory.explain_text import as_text
+    from stocktake.inventory.explain.evidence import explanation
+    from stocktake.inventory.explain.text import as_text
     from stocktake.workspace.layout import project_root
 
     with open_inventory(project_root(None), coverage=coverage, junit=junit) as finished:

@@ -9,7 +9,7 @@ import libcst as cst
 import libcst.matchers as m
 from libcst.metadata import MetadataWrapper, PositionProvider
 
-from stocktake.analyzers.claims.mechanisms import MECHANISMS
+from stocktake.analyzers.claims.security.mechanisms import MECHANISMS
 from stocktake.analyzers.claims.terms import stems_of
 from stocktake.analyzers.findings import Claim
 from stocktake.templates.text import clip, code

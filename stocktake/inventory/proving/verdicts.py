@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from stocktake.analyzers.findings import Claim, Place
 from stocktake.inventory.cached import Finished
-from stocktake.inventory.confirm import Ledger, path_in_project
-from stocktake.inventory.judged import linked
-from stocktake.inventory.marks import name_of
+from stocktake.inventory.judgements.applying import linked
+from stocktake.inventory.judgements.ledger import Ledger, path_in_project
+from stocktake.inventory.judgements.marks import name_of
 from stocktake.inventory.proving.mutants import Function, Mutant
 from stocktake.inventory.proving.scratch import Run, Scratch
 from stocktake.memory.judgements import FORMAT, Proof

@@ -6,7 +6,7 @@ import msgspec
 
 from stocktake.inventory import overview
 from stocktake.inventory.advice import by_risk, by_urgency
-from stocktake.inventory.gate import RULES, Finding
+from stocktake.inventory.gate.rules import RULES, Finding
 from stocktake.inventory.publishing.checkout import cited_paths, file_links
 from stocktake.inventory.publishing.record import Published
 from stocktake.templates.html import page

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from stocktake.inventory import gate
+from stocktake.inventory.gate.rules import Finding, findings
 from stocktake.inventory.record import Inventory
 from stocktake.workspace.json_text import as_json
 from stocktake.workspace.settings import GateSettings, Settings
@@ -31,8 +31,8 @@ class Published(Inventory, kw_only=True):
     source: Source | UnsetType = UNSET
     check: GateSettings | UnsetType = UNSET  # left out if they are the defaults
 
-    def findings(self) -> list[gate.Finding]:
-        return gate.findings(self, Settings(check=self.check) if self.check else Settings())
+    def findings(self) -> list[Finding]:
+        return findings(self, Settings(check=self.check) if self.check else Settings())
 
 
 def json_schema() -> bytes:

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote
 
-from stocktake.inventory.gate import RULES, Finding
+from stocktake.inventory.gate.rules import RULES, Finding
 from stocktake.inventory.publishing.checkout import from_top
 from stocktake.inventory.publishing.record import Published
 from stocktake.templates.text import printable

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from stocktake.analyzers.claims.excerpts import found_in, with_short_lines
 from stocktake.analyzers.claims.lexicon import KINDS
-from stocktake.analyzers.claims.mechanisms import BY_NAME, Mechanism
 from stocktake.analyzers.claims.memo import remembered
-from stocktake.analyzers.claims.pretences import Pretences
-from stocktake.analyzers.claims.statements import Statement
+from stocktake.analyzers.claims.reading.statements import Statement
+from stocktake.analyzers.claims.security.mechanisms import BY_NAME, Mechanism
+from stocktake.analyzers.claims.security.pretences import Pretences
 from stocktake.analyzers.claims.terms import Term, stem, stems_in, stems_of
 from stocktake.analyzers.claims.tracing import Match, Reading, Trace, Tracer, quoted
 from stocktake.analyzers.facts import Kind

@@ -33,7 +33,7 @@ class Statement(Struct, array_like=True):
 
 def read_statements(suffix: str, source: bytes) -> list[Statement]:
     """Most runs read no doc, so the reader and its many patterns are loaded here."""
-    from stocktake.analyzers.claims.blocks import read_blocks
-    from stocktake.analyzers.claims.reader import StatementReader
+    from stocktake.analyzers.claims.reading.blocks import read_blocks
+    from stocktake.analyzers.claims.reading.outline import StatementReader
 
     return StatementReader().read(read_blocks(suffix, source))

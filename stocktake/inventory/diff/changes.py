@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from stocktake.analyzers.findings import Claim, ClaimStatus, Gap, Place, Span
 from stocktake.analyzers.languages.grammars import grammar_of
-from stocktake.inventory.diff_pairs import ToolPairs, pair_claims, pair_up
-from stocktake.inventory.diff_sides import Side, Sides
-from stocktake.inventory.diff_tools import ToolDiff, diff_tools
+from stocktake.inventory.diff.pairs import ToolPairs, pair_claims, pair_up
+from stocktake.inventory.diff.sides import Side, Sides
+from stocktake.inventory.diff.tools import ToolDiff, diff_tools
 from stocktake.inventory.overview import CLAIM_STATUSES, unread_files
 from stocktake.inventory.record import Inventory
 from stocktake.memory.judgements import fingerprint

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from typing import Generic, NamedTuple, TypeVar
 
 from stocktake.analyzers.findings import Claim, Tool
-from stocktake.inventory.diff_sides import Side
+from stocktake.inventory.diff.sides import Side
 
 T = TypeVar("T")
 

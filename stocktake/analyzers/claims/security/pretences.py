@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from stocktake.analyzers.claims import outcomes
 from stocktake.analyzers.claims.excerpts import Excerpts, found_in
 from stocktake.analyzers.claims.index import CodeIndex
-from stocktake.analyzers.claims.mechanisms import Mechanism
 from stocktake.analyzers.claims.memo import remembered
+from stocktake.analyzers.claims.security import outcomes
+from stocktake.analyzers.claims.security.mechanisms import Mechanism
 from stocktake.analyzers.facts import Kind
 
 _ENDS_THE_CALL = re.compile(r"\b(raise|throw|assert|abort|exit|panic)\b", re.I)

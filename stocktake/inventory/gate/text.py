@@ -3,11 +3,12 @@
 import posixpath
 from collections.abc import Iterator
 
-from stocktake.inventory.diff import compare
-from stocktake.inventory.diff_sides import Sides
-from stocktake.inventory.diff_text import diff_markdown, for_a_forge, no_command
-from stocktake.inventory.gate import RULES, Finding
-from stocktake.inventory.gate_verdict import Verdict
+from stocktake.inventory.diff.changes import compare
+from stocktake.inventory.diff.sides import Sides
+from stocktake.inventory.diff.text import diff_markdown
+from stocktake.inventory.gate.rules import RULES, Finding
+from stocktake.inventory.gate.verdict import Verdict
+from stocktake.templates.forge import for_a_forge, no_command
 from stocktake.templates.text import counted, printable
 
 _IN_DATA = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}

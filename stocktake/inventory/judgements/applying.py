@@ -8,7 +8,7 @@ from typing import Generic
 from stocktake.analyzers.findings import Claim, ClaimPin, ClaimProof, Place
 from stocktake.analyzers.graph.calls import CallGraph
 from stocktake.analyzers.project import Project
-from stocktake.inventory.marks import Marks, name_of
+from stocktake.inventory.judgements.marks import Marks, name_of
 from stocktake.memory.judgements import J, Pin, Proof, load
 from stocktake.templates.text import clip, some
 from stocktake.workspace.diagnostics import Diagnostic

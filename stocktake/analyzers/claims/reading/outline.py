@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stocktake.analyzers.claims import sentences
-from stocktake.analyzers.claims.blocks import Block
-from stocktake.analyzers.claims.mechanisms import mechanisms_in, speaks_of_security
-from stocktake.analyzers.claims.statements import Form, Statement
+from stocktake.analyzers.claims.reading import sentences
+from stocktake.analyzers.claims.reading.blocks import Block
+from stocktake.analyzers.claims.reading.statements import Form, Statement
+from stocktake.analyzers.claims.security.mechanisms import mechanisms_in, speaks_of_security
 
 _IGNORED = re.compile(
     r"licen[cs]|contribut|acknowledg|credits|\bthanks|sponsor|donat|^authors?$|maintainers|related|see also"

@@ -1,58 +1,23 @@
-"""Making a pin, and what `confirm` and `prove` share."""
+"""Making a pin."""
 
 import difflib
 import os
 import re
 from collections.abc import Sequence
-from typing import Generic, Literal
+from typing import Literal
 
 from stocktake.analyzers.facts import Kind
 from stocktake.analyzers.findings import Claim
-from stocktake.analyzers.graph.calls import CallGraph
-from stocktake.analyzers.project import Project
 from stocktake.analyzers.roles import Role
 from stocktake.inventory.cached import Finished
-from stocktake.inventory.judged import ADDED, BACKED, Stored, stored_by_claim
-from stocktake.inventory.marks import Marks, name_of
-from stocktake.inventory.saving import prepare_context_folder
-from stocktake.memory.judgements import FORMAT, J, Pin, Proof, free_path, save
+from stocktake.inventory.judgements.applying import ADDED, BACKED
+from stocktake.inventory.judgements.ledger import Ledger, path_in_project
+from stocktake.inventory.judgements.marks import Marks, name_of
+from stocktake.memory.judgements import FORMAT, Pin
 from stocktake.templates.text import code, some
 from stocktake.workspace.diagnostics import BadInput
-from stocktake.workspace.tree import Tree
 
 _AGENT_VARIABLES = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID")
-
-
-class Ledger(Generic[J]):
-    """A project's stored judgements of one kind. None is written while any file is damaged."""
-
-    def __init__(self, finished: Finished, kind: type[J]) -> None:
-        for diagnostic in finished.inventory.diagnostics:
-            if diagnostic.code in {f"damaged-{each.__name__.lower()}" for each in (Pin, Proof)}:
-                raise BadInput(diagnostic.message)
-        project = Project(finished.tree)
-        self.marks = Marks(project, CallGraph(project))
-        self._claims = finished.inventory.claims
-        self._stored: dict[str, list[Stored[J]]] = stored_by_claim(self.marks, self._claims, kind)[0]
-
-    def claim(self, wanted: str) -> Claim:
-        claims = {claim.id: claim for claim in self._claims}
-        if found := claims.get(wanted.strip().lower()):
-            return found
-        near = difflib.get_close_matches(wanted.lower(), claims)
-        cure = f"Nearest: {some(near)}." if near else "`stocktake inventory --json` lists the ids."
-        raise BadInput(f"No claim has the id {code(wanted)}. {cure}")
-
-    def about(self, claim: Claim) -> list[Stored[J]]:
-        return self._stored.get(claim.id, [])
-
-    def store(self, judgement: J, name: str, replacing: list[Stored[J]]) -> str:
-        root = self.marks.project.tree.root
-        paths = [old.path for old in replacing] or [free_path(root, type(judgement), name)]
-        prepare_context_folder(root)
-        for path in paths:
-            save(root, path, judgement)
-        return paths[0]
 
 
 def pin_claim(
@@ -134,14 +99,6 @@ def _resolve(marks: Marks, given: str, *, is_test: bool) -> str:
     near = difflib.get_close_matches(name, list(dict.fromkeys(known.values())))
     cure = f"Nearest: {some(near)}." if near else "Give it as PATH::NAME."
     raise BadInput(f"No {what}{'' if is_test else ' outside the tests'} is called {code(given)}. {cure}")
-
-
-def path_in_project(tree: Tree, path: str) -> str:
-    """A path may start at the project's top, or at the current folder."""
-    from_top = tree.join("", path.replace("\\", "/"))
-    if not os.path.isabs(path) and (from_top in tree.files or not os.path.exists(path)):
-        return from_top
-    return os.path.relpath(os.path.abspath(path), tree.root).replace(os.sep, "/")
 
 
 def _is_test(marks: Marks, function: int) -> bool:

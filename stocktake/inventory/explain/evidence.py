@@ -1,11 +1,9 @@
 """The evidence for one name: a tool, a prompt, a resource, a claim or a function."""
 
 import difflib
-import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-import msgspec
 from msgspec import Struct
 
 from stocktake.analyzers.coverage.evidence import CombinedEvidence
@@ -27,12 +25,13 @@ from stocktake.analyzers.graph.calls import CallGraph
 from stocktake.analyzers.project import Project
 from stocktake.analyzers.reading import collector_paused
 from stocktake.analyzers.roles import Role
+from stocktake.analyzers.words import mentions
 from stocktake.inventory.cached import Finished
 from stocktake.inventory.record import Inventory
 from stocktake.templates.text import clip, code, some
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.json_text import as_json
-from stocktake.workspace.redaction import redact, redact_all
+from stocktake.workspace.redaction import redact, redacted
 from stocktake.workspace.tree import Tree
 
 _LONGEST_LINE = 160
@@ -105,8 +104,7 @@ def explanation(finished: Finished, name: str) -> Explanation:
         matches += explainer.functions(name, _handlers(matches))
         if not matches:
             raise BadInput(explainer.refusal(name))
-    found = Explanation(name=name, matches=matches)
-    return msgspec.convert(redact_all(msgspec.to_builtins(found)), Explanation)
+    return redacted(Explanation(name=name, matches=matches))
 
 
 def _handlers(matches: Iterable[Evidence]) -> list[Span]:
@@ -175,7 +173,6 @@ class _Explainer:
 
     def _tool(self, tool: Tool) -> ToolEvidence:
         inventory = self._inventory
-        names_it = re.compile(rf"(?<![\w-]){re.escape(tool.name)}(?![\w-])").search
         declared = Place(tool.path, tool.line, tool.name)
         return ToolEvidence(
             tool,
@@ -186,7 +183,7 @@ class _Explainer:
                 for write in inventory.read_only_writes
                 if Place(write.path, write.line, write.tool) == declared
             ],
-            claims=[claim for claim in inventory.claims if names_it(claim.text)],
+            claims=[claim for claim in inventory.claims if mentions(claim.text, tool.name)],
         )
 
     def _function(self, function: int) -> FunctionEvidence:

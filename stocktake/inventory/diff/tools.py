@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from stocktake.analyzers.findings import Param, Tool
-from stocktake.inventory.diff_pairs import ToolPairs
-from stocktake.inventory.gate import DOES, dangers
+from stocktake.inventory.diff.pairs import ToolPairs
+from stocktake.inventory.gate.rules import DOES, dangers
 from stocktake.inventory.overview import TOOL_STATUSES
 from stocktake.inventory.record import Inventory
 from stocktake.templates.text import clip, code

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from stocktake.analyzers.findings import Claim, Param, Place, Prompt, Resource, Tool, ToolTest
-from stocktake.inventory.explain import (
+from stocktake.inventory.explain.evidence import (
     ClaimEvidence,
     Evidence,
     Explanation,

@@ -8,7 +8,7 @@ from enum import IntEnum
 from msgspec import Struct
 
 from stocktake.analyzers.claims.memo import remembered
-from stocktake.analyzers.claims.statements import Statement, read_statements
+from stocktake.analyzers.claims.reading.statements import Statement, read_statements
 from stocktake.analyzers.project import Project
 from stocktake.analyzers.roles import Role
 from stocktake.workspace.diagnostics import Diagnostic

@@ -1,7 +1,5 @@
 """The brief to read before changing a file, a symbol or a topic."""
 
-import re
-
 import msgspec
 from msgspec import Struct
 
@@ -17,16 +15,17 @@ from stocktake.analyzers.mcp import Surface
 from stocktake.analyzers.project import Project
 from stocktake.analyzers.reading import collector_paused
 from stocktake.analyzers.roles import Role
+from stocktake.analyzers.words import mentions
 from stocktake.inventory.advice import ResearchTopic, by_risk, research_topics
 from stocktake.inventory.cached import Finished
 from stocktake.inventory.record import Inventory
-from stocktake.inventory.research_libraries import Library, libraries_used, library_topics
-from stocktake.inventory.research_memory import Memory, related_memory
-from stocktake.inventory.research_subject import Finder, Subject
-from stocktake.templates.markdown import render
+from stocktake.inventory.research.libraries import Library, libraries_used, library_topics
+from stocktake.inventory.research.memory import Memory, related_memory
+from stocktake.inventory.research.subject import Finder, Subject
+from stocktake.templates.markdown import render_within
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.json_text import as_json
-from stocktake.workspace.redaction import redact, redact_all
+from stocktake.workspace.redaction import redact, redacted
 
 SIZE_LIMIT = 7_700  # bytes; under 8 kB even if each line gains a carriage return
 _ROOMS = (10, 8, 6, 4, 3, 2, 1, 0)  # rows for each list; at 0 only counts are left
@@ -80,11 +79,7 @@ class Brief(Struct, kw_only=True):
         return as_json(self)
 
     def markdown(self) -> str:
-        for room in _ROOMS:
-            page = render("research.md.j2", brief=self, room=room)
-            if len(page.encode()) <= SIZE_LIMIT:
-                break
-        return page
+        return render_within(SIZE_LIMIT, _ROOMS, "research.md.j2", brief=self)
 
 
 def research(finished: Finished, words: str) -> Brief:
@@ -101,7 +96,7 @@ def research(finished: Finished, words: str) -> Brief:
     files = [*brief.files, *(each.path for each in brief.code)]
     names = [*(each.name for each in brief.code), *(tool.name for tool in brief.tools if tool.name in query)]
     brief.memory = related_memory(finished.tree.root, query, files, names)
-    return msgspec.convert(redact_all(msgspec.to_builtins(brief)), Brief)
+    return redacted(brief)
 
 
 class _Researcher:
@@ -207,7 +202,7 @@ class _Researcher:
                 claim.status != "unsupported"
                 and any(self._graph.at(at.path, at.line) in units for at in claim.code[:2])
             )
-            or any(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", claim.text) for name in written)
+            or any(mentions(claim.text, name) for name in written)
         )
 
     def _tests(self, subject: Subject, scope: list[int], claims: list[Claim]) -> list[TestFile]:

@@ -1,18 +1,12 @@
 """A diff as Markdown, short enough for a comment on a pull request."""
 
-import re
 from collections.abc import Iterator
 
 from stocktake.analyzers.findings import Tool
-from stocktake.inventory.diff import Diff
-from stocktake.inventory.gate import DOES
+from stocktake.inventory.diff.changes import Diff
+from stocktake.inventory.gate.rules import DOES
 from stocktake.inventory.record import Inventory
-from stocktake.templates.markdown import render
-
-SIZE_LIMIT = 30_000  # characters; the gate's part and this one fit GitHub's 65,536 together
-_ROOMS = (15, 8, 4, 1, 0)  # rows in each list
-# A forge finds mentions, references and links after Markdown is rendered, so a backslash is no guard.
-_LIVE = re.compile(r"(?P<inert>\\[\\`]|`[^`\n]+`)|@(?=\w)|[#!](?=\d)|:(?=//)|www(?=\.)|GH(?=-\d)")
+from stocktake.templates.forge import for_a_forge
 
 
 def diff_markdown(diff: Diff, head: Inventory) -> str:
@@ -31,20 +25,6 @@ def diff_markdown(diff: Diff, head: Inventory) -> str:
         unbacked=sorted(unbacked, key=lambda claim: (claim.status, claim.kind != "security")),
         dropped=[claim for claim in diff.claims.removed if claim.kind == "security"],
     )
-
-
-def for_a_forge(template: str, **values: object) -> str:
-    """Markdown in which the project's text notifies nobody, links nowhere and commands no runner."""
-    for room in _ROOMS:
-        page = render(template, room=room, **values)
-        if len(page) <= SIZE_LIMIT:
-            break
-    return no_command(_LIVE.sub(lambda found: found["inert"] or f"{found[0]}&#8203;", page))
-
-
-def no_command(text: str) -> str:
-    """GitHub's runner obeys its old form of workflow command anywhere in a line of a log."""
-    return text.replace("##[", "## [")
 
 
 def _profile(tool: Tool, unknown: set[str], undocumented: set[str]) -> Iterator[str]:

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from stocktake.analyzers.findings import Claim, Tool
-from stocktake.inventory.diff import blind_spots
-from stocktake.inventory.diff_pairs import ToolPairs, pair_claims, pair_up
-from stocktake.inventory.diff_sides import Sides
-from stocktake.inventory.gate import Finding, dangers, findings, findings_with_sources, idle_waivers
-from stocktake.inventory.judged import ADDED
+from stocktake.inventory.diff.changes import blind_spots
+from stocktake.inventory.diff.pairs import ToolPairs, pair_claims, pair_up
+from stocktake.inventory.diff.sides import Sides
+from stocktake.inventory.gate.rules import Finding, dangers, findings, findings_with_sources, idle_waivers
+from stocktake.inventory.judgements.applying import ADDED
 from stocktake.inventory.record import Inventory
 from stocktake.templates.text import code
 from stocktake.workspace.settings import GateRule, Settings

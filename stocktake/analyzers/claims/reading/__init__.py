@@ -1,0 +1,1 @@
+"""From a project's docs to their statements."""

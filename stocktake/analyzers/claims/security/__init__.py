@@ -1,0 +1,1 @@
+"""Security claims, and the mechanisms that code must show to back them."""

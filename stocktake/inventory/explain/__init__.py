@@ -1,0 +1,1 @@
+"""`stocktake explain`: the evidence for one name."""

@@ -1,0 +1,1 @@
+"""`stocktake check`: the rules, the verdict and its wording."""

@@ -1,0 +1,1 @@
+"""Pins and proofs: making them, and applying them to the claims."""
