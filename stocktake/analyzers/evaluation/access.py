@@ -1,13 +1,13 @@
 """Reading and writing names, attributes and elements, and going through containers."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from stocktake.analyzers.evaluation.calls import call
 from stocktake.analyzers.evaluation.machine import Machine
 from stocktake.analyzers.evaluation.operators import (
     chosen_at_run_time,
-    holds_by_default,
     key_of,
     over_options,
     without_none,
@@ -34,10 +34,14 @@ from stocktake.analyzers.evaluation.values import (
     Unknown,
     Value,
     doubt_in,
+    holds_by_default,
     join,
     options,
     union,
 )
+
+_BINDING = frozenset((Descriptor, Function))
+_READ_AS_STORED = frozenset((str, int, bool, type(None), Object, Table, Sequence, Unknown, Foreign))
 
 
 def owner_of(scope: Scope, name: str) -> Scope:
@@ -59,7 +63,11 @@ def attribute(machine: Machine, owner: Value, name: str, default: Value = MISSIN
         if machine.dialect.absent is not None:
             owner = without_none(owner)
         machine.steps += 2 * len(options(owner))
-        return over_options(lambda option: attribute(machine, option, name, default), owner)
+        return over_options(partial(attribute, machine, name=name, default=default), owner)
+    if type(owner) is Object and owner.model is None and not owner.gates:
+        value = owner.fields.get(name, MISSING)
+        if type(value) in _READ_AS_STORED:
+            return value
     value = _own_attribute(machine, owner, name)
     if value is MISSING:
         value = machine.dialect.member(machine, owner, name)
@@ -120,7 +128,7 @@ def _foreign_attribute(machine: Machine, owner: Foreign, name: str) -> Value:
 
 def _bind(machine: Machine, value: Value, instance: Value, cls: Value) -> Value:
     kind = type(value)
-    if kind is Either and any(type(option) in (Descriptor, Function) for option in value.options):
+    if kind is Either and not _BINDING.isdisjoint(map(type, value.options)):
         return over_options(lambda option: _bind(machine, option, instance, cls), value)
     if kind is Descriptor:
         if value.kind == "static":
@@ -153,7 +161,7 @@ def set_attribute(machine: Machine, owner: Value, name: str, value: Value) -> No
 
 def index(machine: Machine, owner: Value, key: Value, default: Value = MISSING) -> Value:
     if type(owner) is Either or type(key) is Either:
-        return over_options(lambda a, b: index(machine, a, b, default), without_none(owner), key)
+        return over_options(partial(index, machine, default=default), without_none(owner), key)
     kind = type(owner)
     if kind is Sequence or isinstance(owner, str):
         return _element(machine, owner, key)

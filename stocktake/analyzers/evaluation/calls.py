@@ -1,6 +1,7 @@
 """Calling a value: binding arguments, making instances, and keeping detours and recursion short."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from math import inf
 
 from stocktake.analyzers.evaluation import ir
@@ -23,6 +24,7 @@ from stocktake.analyzers.evaluation.values import (
     Table,
     Unknown,
     Value,
+    holds_by_default,
     join,
 )
 
@@ -39,7 +41,7 @@ def call(
 ) -> Value:
     keywords = keywords or {}
     kind = type(callee)
-    if kind is not Function and kind is not Class and kind is not Bound and OPEN in keywords:
+    if OPEN in keywords and kind is not Function and kind is not Class and kind is not Bound:
         keywords = {name: value for name, value in keywords.items() if name != OPEN}
     if isinstance(callee, Native):
         try:
@@ -71,8 +73,8 @@ def call(
 def _call_each(machine: Machine, callee: Either, args: list[Value], keywords: dict[str, Value]) -> Value:
     results = []
     for option, gate in zip(callee.options, callee.gates, strict=True):
-        with machine.gated(gate):
-            results.append((None if option is None else call(machine, option, args, keywords), gate))
+        result = None if option is None else machine.gated(gate, call, machine, option, args, keywords)
+        results.append((result, gate))
     return join(results, callee.each)
 
 
@@ -116,11 +118,7 @@ def _call_function(
         return CUT_SHORT
     for position, arg in enumerate(args):
         if type(arg) is Either and arg.each and not machine.is_spent():
-            one = Native(
-                lambda m, option, at=position: _call_function(
-                    m, function, [*args[:at], option, *args[at + 1 :]], keywords, this
-                )
-            )
+            one = Native(partial(_call_with_option, function, args, keywords, this, position))
             return _call_each(machine, Either([Bound(one, o) for o in arg.options], arg.gates, True), [], {})
     if (refusal := _refuse_recursion(machine, function)) is not None:
         return refusal
@@ -131,10 +129,22 @@ def _call_function(
     if result is not MISSING:
         return result
     result = _within_allowance(
-        machine, function, given, lambda: _run(machine, function, args, keywords, this)
+        machine, function, given, partial(_run, machine, function, args, keywords, this)
     )
     machine.watcher.returned(function, given, result)
     return result
+
+
+def _call_with_option(
+    function: Function,
+    args: list[Value],
+    keywords: dict[str, Value],
+    this: Value,
+    at: int,
+    machine: Machine,
+    option: Value,
+) -> Value:
+    return _call_function(machine, function, [*args[:at], option, *args[at + 1 :]], keywords, this)
 
 
 def _within_allowance(
@@ -173,11 +183,13 @@ def _refuse_recursion(machine: Machine, function: Function) -> Unknown | None:
         machine.overrun(function, machine.site, f"calls nest more than {MAX_DEPTH} deep")
         machine.hopeless.add(function.node)
         return EXHAUSTED
-    earlier = [frame for frame in machine.frames if frame.function and frame.function.node is function.node]
+    if machine.running.get(function.node, 0) < 2:
+        return None
+    last = next(
+        each for each in reversed(machine.frames) if each.function and each.function.node is function.node
+    )
     # Recursion that an undecided branch lets go on would never find its base case.
-    if len(earlier) > 1 and earlier[-1].function is function and machine.gate_since(earlier[-1].born):
-        return UNKNOWN
-    return None
+    return UNKNOWN if last.function is function and machine.gate_since(last.born) else None
 
 
 def _run(
@@ -187,7 +199,8 @@ def _run(
     scope = Scope(function.scope, function.scope.source)
     if function.node.uses_this:
         scope.fields["this"] = UNKNOWN if this is MISSING else this
-    with machine.inside(scope, function) as frame:
+    frame = machine.enter(scope, function)
+    try:
         _bind(machine, function, body.parameters, args, dict(keywords))
         if body.generator:
             frame.yielded = Sequence()
@@ -196,9 +209,11 @@ def _run(
             return frame.yielded
         if machine.flow is None:
             frame.returns.append((None, machine.gate_since(frame.born)))
+    finally:
+        machine.leave(frame)
     if len(frame.returns) == 1:
         return frame.returns[0][0]
-    return join(sorted(frame.returns, key=lambda arm: not all(condition.likely for condition in arm[1])))
+    return join(sorted(frame.returns, key=lambda arm: not holds_by_default(arm[1])))
 
 
 def _bind(

@@ -10,7 +10,6 @@ from stocktake.analyzers.evaluation.operators import (
     CONSTANTS,
     chosen_at_run_time,
     concatenate,
-    holds_by_default,
     likely,
     operate,
     truth,
@@ -29,6 +28,7 @@ from stocktake.analyzers.evaluation.values import (
     Unknown,
     Value,
     doubt_in,
+    holds_by_default,
     join,
     options,
     tick,
@@ -115,8 +115,7 @@ def filtered(machine: Machine, source: Value, test: Action, text: str = "") -> S
         keep = truth(machine, verdict)
         if keep is None:
             condition = Condition(tick(), text or chosen_at_run_time().text, likely(machine, verdict))
-            with machine.gated((condition,)):
-                push(machine, result, item)
+            machine.gated((condition,), push, machine, result, item)
         elif keep:
             push(machine, result, item)
 

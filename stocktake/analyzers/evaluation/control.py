@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from stocktake.analyzers.evaluation import access, ir
-from stocktake.analyzers.evaluation.interpreter import assign, is_choice, rule
+from stocktake.analyzers.evaluation.interpreter import assign, rule
 from stocktake.analyzers.evaluation.machine import Machine
 from stocktake.analyzers.evaluation.operators import CONSTANTS, equal, likely, negate, operate, truth
 from stocktake.analyzers.evaluation.values import (
@@ -44,8 +44,9 @@ def _statements(machine: Machine, body: list[ir.Node]) -> Value:
         if machine.flow:
             break
         if (
-            type(statement) is ir.Assign
-            and is_choice(value)
+            type(value) is Either
+            and type(statement) is ir.Assign
+            and _is_choice(value)
             and machine.frames[-1].function
             and not machine.is_spent()
         ):
@@ -53,14 +54,21 @@ def _statements(machine: Machine, body: list[ir.Node]) -> Value:
     return value
 
 
+def _is_choice(value: Either) -> bool:
+    return value.each and any(isinstance(option, (Store, Sequence)) for option in value.options)
+
+
 def _for_each_option(machine: Machine, statement: ir.Assign, choice: Either, rest: list[ir.Node]) -> Value:
     """After `tool = TABLE[name]`, go on once for each entry, so that its parts stay together."""
+
+    def go_on(option: Value) -> None:
+        assign(machine, statement.target, option, statement.declare)
+        _statements(machine, rest)
+
     flows = set()
     for option, gate in zip(choice.options, choice.gates, strict=True):
         machine.spend()
-        with machine.gated(gate):
-            assign(machine, statement.target, option, statement.declare)
-            _statements(machine, rest)
+        machine.gated(gate, go_on, option)
         flows.add(machine.flow)
         machine.flow = None
     assign(machine, statement.target, choice, statement.declare)

@@ -27,9 +27,11 @@ class Library:
 
     def __init__(self, *parts: Library) -> None:
         self.models: dict[str, Value] = {path: model for part in parts for path, model in part.models.items()}
+        self._open: set[str] = {package for part in parts for package in part._open}  # those with a `*`
 
     def add(self, model: Value, *paths: str) -> None:
         self.models.update(dict.fromkeys(paths, model))
+        self._open.update(path.partition(".")[0] for path in paths if ".*." in path)
 
     def function(self, *paths: str) -> Callable[[Run], Run]:
         def keep(run: Run) -> Run:
@@ -40,8 +42,8 @@ class Library:
 
     def get(self, path: str) -> Value:
         model = self.models.get(path, MISSING)
-        if model is MISSING and "(" not in path:
-            model = self.models.get(f"{path.partition('.')[0]}.*.{path.rpartition('.')[2]}", MISSING)
+        if model is MISSING and "(" not in path and (package := path.partition(".")[0]) in self._open:
+            model = self.models.get(f"{package}.*.{path.rpartition('.')[2]}", MISSING)
         return Foreign(path) if model is MISSING else model
 
 

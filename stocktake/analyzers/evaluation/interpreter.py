@@ -10,7 +10,6 @@ from stocktake.analyzers.evaluation.values import (
     MISSING,
     UNKNOWN,
     Class,
-    Either,
     Function,
     Gate,
     Inherited,
@@ -19,10 +18,10 @@ from stocktake.analyzers.evaluation.values import (
     Scope,
     Sequence,
     Site,
-    Store,
     Table,
     Unknown,
     Value,
+    holds_by_default,
     join,
     options,
     usual,
@@ -49,14 +48,6 @@ def _const(machine: Machine, node: ir.Const) -> Value:
     return node.value
 
 
-@rule(ir.Name)
-def _name(machine: Machine, node: ir.Name) -> Value:
-    value = access.owner_of(machine.scope, node.id).fields.get(node.id, MISSING)
-    if value is MISSING:
-        return machine.dialect.builtin(node.id)
-    return value.force() if type(value) is Lazy else value
-
-
 @rule(ir.Attr)
 def _attr(machine: Machine, node: ir.Attr) -> Value:
     return access.attribute(machine, machine.run(node.owner), node.name)
@@ -76,8 +67,8 @@ def _spread(machine: Machine, node: ir.Spread) -> Value:
 def _call(machine: Machine, node: ir.Call) -> Value:
     if type(node.callee) is ir.Attr:
         receiver = machine.run(node.callee.owner)
-        if isinstance(usual(receiver), Unknown):
-            stand_in = machine.watcher.stand_in(machine, usual(receiver), node.callee.name)
+        if isinstance(likeliest := usual(receiver), Unknown):
+            stand_in = machine.watcher.stand_in(machine, likeliest, node.callee.name)
             receiver = receiver if isinstance(stand_in, Unknown) else stand_in
         callee = access.attribute(machine, receiver, node.callee.name)
     else:
@@ -91,7 +82,7 @@ def _call(machine: Machine, node: ir.Call) -> Value:
             gates.update(value.gates)
         else:
             args.append(value)
-    keywords = _keywords(machine, node.keywords)
+    keywords = _keywords(machine, node.keywords) if node.keywords else None
     if node.line:
         machine.frames[-1].line = node.line
     machine.argument_gates = gates
@@ -105,7 +96,7 @@ def _keywords(machine: Machine, nodes: list[tuple[str | None, ir.Node]]) -> dict
             spread = Table()
             operators.update(machine, spread, machine.run(node))
             for key, value in spread.fields.items():
-                if isinstance(key, str) and operators.holds_by_default(spread.gates.get(key, ())):
+                if isinstance(key, str) and holds_by_default(spread.gates.get(key, ())):
                     keywords[key] = value
             if spread.rest:
                 keywords[OPEN] = spread.rest
@@ -162,9 +153,9 @@ def _template(machine: Machine, node: ir.Template) -> Value:
 
 @rule(ir.Operation)
 def _operation(machine: Machine, node: ir.Operation) -> Value:
-    operands = [machine.run(operand) for operand in node.operands]
     if node.operator == "not":
-        return operators.negate(machine, operands[0])
+        return operators.negate(machine, machine.run(node.operands[0]))
+    operands = [machine.run(operand) for operand in node.operands]
     if node.operator == "slice":
         return operators.over_options(access.part, *operands)
     return operators.operate(machine, node.operator, *operands)
@@ -223,8 +214,8 @@ def _function(machine: Machine, node: ir.FunctionOf) -> Value:
         for parameter in node.body.get().parameters:
             if parameter.early and parameter.default is not None:
                 function.defaults[parameter.name] = machine.run(parameter.default)
-    if not node.inline:
-        machine.functions.setdefault(Site(scope.source.path, node.line), []).append(function)
+    if function.site and not node.inline:
+        machine.functions.setdefault(function.site, []).append(function)
     return function
 
 
@@ -264,9 +255,3 @@ def _import(machine: Machine, node: ir.Import) -> Value:
 def _deferred(machine: Machine, node: ir.Deferred) -> Value:
     scope = machine.scope
     return Lazy(lambda: machine.run_in(scope, node.value))
-
-
-def is_choice(value: Value) -> bool:
-    return (
-        type(value) is Either and value.each and any(isinstance(o, (Store, Sequence)) for o in value.options)
-    )

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from stocktake.analyzers.evaluation import ir
 from stocktake.analyzers.evaluation.values import (
@@ -16,6 +18,7 @@ from stocktake.analyzers.evaluation.values import (
     Condition,
     Function,
     Gate,
+    Lazy,
     Object,
     Scope,
     Sequence,
@@ -24,6 +27,7 @@ from stocktake.analyzers.evaluation.values import (
     Table,
     Unknown,
     Value,
+    holds_by_default,
     join,
     tick,
 )
@@ -47,10 +51,12 @@ class OutOfSteps(Exception):
 
 
 class Frame:
-    __slots__ = ("born", "function", "line", "path", "returns", "yielded")
+    __slots__ = ("born", "conditions", "function", "line", "outer", "path", "returns", "yielded")
 
-    def __init__(self, path: str, function: Function | None) -> None:
+    def __init__(self, path: str, function: Function | None, outer: Scope, conditions: int) -> None:
         self.path = path
+        self.outer = outer  # the scope to go back to
+        self.conditions = conditions  # how many held before it
         self.function = function
         self.line = function.node.line if function else 1
         self.born = tick()
@@ -90,7 +96,7 @@ class Watcher:
         """A test that matched a `Probe` has held."""
 
 
-class _Arm(NamedTuple):
+class _Arm(Struct):
     condition: Condition
     value: Value
     flow: str | None
@@ -102,8 +108,9 @@ class Machine:
     def __init__(self, view: View, scope: Scope, watcher: Watcher, allowance: int) -> None:
         self.view = view
         self.watcher = watcher
+        self.dialect: Dialect = scope.source.dialect
         self.scope = scope
-        self.frames = [Frame(scope.source.path, None)]
+        self.frames = [Frame(scope.source.path, None, scope, 0)]
         self.flow: str | None = None  # the kind of jump under way
         self.conditions: list[Condition] = []
         self.argument_gates: dict[int, Gate] = {}  # of the elements that were spread into the last call
@@ -120,6 +127,7 @@ class Machine:
         self.overruns: list[tuple[Site, str]] = []
         self.functions: dict[Site, list[Function]] = {}
         self.postponed: list[Callable[[], Value]] = []  # what a library would call later
+        self.running: dict[ir.FunctionOf, int] = {}  # how many frames each has
         self.called: set[ir.FunctionOf] = set()
         self.spent_on = Counter[ir.FunctionOf]()
         self.hopeless: set[ir.FunctionOf] = set()
@@ -129,10 +137,6 @@ class Machine:
         self._patched: Writes = {}
         self._undo: Writes = {}
         self._branch_opened = -1
-
-    @property
-    def dialect(self) -> Dialect:
-        return self.scope.source.dialect
 
     @property
     def site(self) -> Site:
@@ -151,7 +155,16 @@ class Machine:
 
     def run(self, node: ir.Node) -> Value:
         self.steps += 1
-        return RULES[type(node)](self, node)
+        if type(node) is not ir.Name:
+            return RULES[type(node)](self, node)
+        # A third of all nodes are names, so their rule is here.
+        name, scope = node.id, self.scope
+        while name not in scope.fields:
+            if scope.parent is None:
+                return self.dialect.builtin(name)
+            scope = scope.parent
+        value = scope.fields[name]
+        return value.force() if type(value) is Lazy else value
 
     def spend(self, steps: int = 0) -> None:
         """Checked at each call and each turn of a loop, since nothing else can go on for long."""
@@ -159,18 +172,21 @@ class Machine:
         if self.steps > self.step_limit:
             raise OutOfSteps
 
-    @contextmanager
-    def inside(self, scope: Scope, function: Function | None = None) -> Iterator[Frame]:
-        frame = Frame(scope.source.path, function)
-        outer, depth = self.scope, len(self.conditions)
+    def enter(self, scope: Scope, function: Function | None = None) -> Frame:
+        """To be paired with `leave`. A context manager would take a tenth of the evaluator's time."""
+        frame = Frame(scope.source.path, function, self.scope, len(self.conditions))
         self.frames.append(frame)
         self.scope = scope
-        try:
-            yield frame
-        finally:
-            self.frames.pop()
-            self.scope, self.flow = outer, None
-            del self.conditions[depth:]
+        if function:
+            self.running[function.node] = self.running.get(function.node, 0) + 1
+        return frame
+
+    def leave(self, frame: Frame) -> None:
+        self.frames.pop()
+        if frame.function:
+            self.running[frame.function.node] -= 1
+        self.scope, self.flow = frame.outer, None
+        del self.conditions[frame.conditions :]
 
     def overrun(self, function: Function | None, site: Site, why: str) -> None:
         """Worth telling only on the way to what we look for. Elsewhere an unknown result is enough."""
@@ -182,8 +198,11 @@ class Machine:
             self.overruns.append((site, why))
 
     def run_in(self, scope: Scope, node: ir.Node) -> Value:
-        with self.inside(scope):
+        frame = self.enter(scope)
+        try:
             return self.run(node)
+        finally:
+            self.leave(frame)
 
     def run_module(self, scope: Scope, code: ir.Node) -> None:
         """A module runs once and to its end, so no detour's budget or branch may cut or undo it."""
@@ -210,17 +229,18 @@ class Machine:
         conditions = self.conditions
         if not conditions or conditions[-1].serial < born:
             return ()
-        return tuple(condition for condition in conditions if condition.serial > born)
+        return tuple([condition for condition in conditions if condition.serial > born])
 
-    @contextmanager
-    def gated(self, gate: Gate) -> Iterator[None]:
+    def gated(self, gate: Gate, action: Callable[..., Value], *args: Value) -> Value:
         """Under the conditions that an element carries. They are renewed, as they apply from here."""
-        depth = len(self.conditions)
-        self.conditions += [Condition(tick(), *words) for words in dict.fromkeys(each[1:] for each in gate)]
+        conditions = self.conditions
+        depth = len(conditions)
+        for words in {(each.text, each.likely): None for each in gate}:
+            conditions.append(Condition(tick(), *words))
         try:
-            yield
+            return action(*args)
         finally:
-            del self.conditions[depth:]
+            del conditions[depth:]
 
     def write(self, store: Store, key: Any, value: Value, gate: Gate | None = None) -> None:
         if store.born < self._born:
@@ -229,7 +249,10 @@ class Machine:
             self._undo[id(store), key] = store, store.fields.get(key, MISSING), store.gates.get(key)
         if gate is None and self.conditions and key not in store.fields and type(store) in (Table, Object):
             gate = self.gate_since(store.born)
-        _put(store, key, value, gate)
+        if gate or store.gates or value is MISSING:
+            _put(store, key, value, gate)
+        else:
+            store.fields[key] = value
 
     def restore_libraries(self) -> None:
         """The analysed code may patch a library's model, which outlives this evaluation."""
@@ -249,24 +272,20 @@ class Machine:
         if not likely:
             arms.reverse()
         possible = [arm for arm in arms if arm.flow != "raise"]
-        self._merge(possible)
+        if arms[0].writes or arms[1].writes:
+            self._merge(possible)
         live = [arm for arm in possible if arm.flow is None]
         if not live:
             self.flow = min((arm.flow or "" for arm in arms), key=_JUMP_REACH.index)
             return UNKNOWN
         self._keep_exits(possible, live)
-        return join((arm.value, (arm.condition,)) for arm in live)
+        return join([(arm.value, (arm.condition,)) for arm in live])
 
     def maybe(self, gate: Gate, action: Callable[[], object]) -> None:
         """Do something for an element that is there only under a condition."""
-
-        def gated_action() -> None:
-            with self.gated(gate):
-                action()
-
         self.steps += _STEPS_TO_MERGE
         text = gate[0].text if len(gate) == 1 else ""
-        taken = self._try(text, all(condition.likely for condition in gate), gated_action)
+        taken = self._try(text, holds_by_default(gate), partial(self.gated, gate, action))
         if taken.writes and taken.flow != "raise":
             skipped = _Arm(Condition(tick(), negation(text), not taken.condition.likely), None, None, {}, [])
             self._merge([taken, skipped] if taken.condition.likely else [skipped, taken])
@@ -313,8 +332,8 @@ class Machine:
             if not present:
                 self.write(store, key, MISSING)
                 continue
-            gate = _gate_after(found)
-            self.write(store, key, join((value, (condition,)) for condition, value, _ in present), gate)
+            joined = join([(value, (condition,)) for condition, value, _ in present])
+            self.write(store, key, joined, _gate_after(found))
 
     def _keep_exits(self, possible: list[_Arm], live: list[_Arm]) -> None:
         """What follows `if off: return` runs only if not off."""
@@ -324,7 +343,7 @@ class Machine:
         for arm in live:
             if arm.exits:
                 text = " and ".join(condition.text for condition in arm.exits)
-                likely = not arm.condition.likely or all(condition.likely for condition in arm.exits)
+                likely = not arm.condition.likely or holds_by_default(arm.exits)
                 self.conditions.append(
                     Condition(tick(), f"{negation(arm.condition.text)} or {text}"[:200], likely)
                 )
@@ -335,6 +354,11 @@ _JUMP_REACH = ["continue", "break", "return", "raise"]
 
 def _gate_after(found: list[tuple[Condition, Value, Gate | None]]) -> Gate:
     """When a slot is filled, given how each arm left it. The likely arm comes first."""
+    for _, value, gate in found:
+        if gate or value is MISSING:
+            break
+    else:
+        return ()
     arms = {condition for condition, _, _ in found}
     gates = [
         None if value is MISSING else tuple(each for each in gate or () if each not in arms)
@@ -347,7 +371,7 @@ def _gate_after(found: list[tuple[Condition, Value, Gate | None]]) -> Gate:
             if gate is not None
         )
     unsure = next(filter(None, gates), ())
-    return gates[0] or tuple(condition._replace(likely=True) for condition in unsure)
+    return gates[0] or tuple(replace(condition, likely=True) for condition in unsure)
 
 
 def _put(store: Store, key: Any, value: Value, gate: Gate | None) -> None:

@@ -3,6 +3,7 @@
 import itertools
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from stocktake.analyzers.evaluation.calls import call
@@ -31,6 +32,7 @@ from stocktake.analyzers.evaluation.values import (
     Unknown,
     Value,
     doubt_in,
+    holds_by_default,
     hole,
     join,
     options,
@@ -61,9 +63,14 @@ _ORDER: dict[str, Callable[[Any, Any], Any]] = {
 
 def truth(machine: Machine, value: Value) -> bool | None:
     kind = type(value)
+    if kind is bool:
+        return value  # type: ignore[no-any-return]
     if kind is Either:
-        verdicts = {truth(machine, option) for option in value.options}
-        return verdicts.pop() if len(verdicts) == 1 else None
+        verdict = truth(machine, value.options[0])
+        for option in value.options[1:]:
+            if truth(machine, option) is not verdict:
+                return None
+        return verdict
     if isinstance(value, CONSTANTS):
         return None if kind is str and len(value) == 1 and doubt_in(value) else bool(value)  # type: ignore[arg-type]
     if isinstance(value, Unknown):
@@ -84,10 +91,6 @@ def likely(machine: Machine, value: Value) -> bool:
     return bool(truth(machine, first))
 
 
-def holds_by_default(gate: Any) -> bool:
-    return all(condition.likely for condition in gate)
-
-
 def as_boolean(machine: Machine, value: Value) -> Value:
     verdict = truth(machine, value)
     return undecided(likely(machine, value)) if verdict is None else verdict
@@ -106,19 +109,18 @@ def over_options(action: Callable[..., Value], *operands: Value) -> Value:
     """Apply an action to each combination of its operands' options."""
     if Either not in map(type, operands):
         return action(*operands)
-    each = any(type(operand) is Either and operand.each for operand in operands)
-    arms = [
-        list(zip(operand.options, operand.gates, strict=True)) if type(operand) is Either else [(operand, ())]
-        for operand in operands
-    ]
-    combinations = itertools.islice(itertools.product(*arms), _MAX_COMBINATIONS if each else MAX_OPTIONS * 4)
-    return join(
-        (
-            (action(*(value for value, _ in chosen)), sum((gate for _, gate in chosen), ()))
-            for chosen in combinations
-        ),
-        each,
-    )
+    each = False
+    choices, gates = [], []
+    for operand in operands:
+        is_either = type(operand) is Either
+        each = each or (is_either and operand.each)
+        choices.append(operand.options if is_either else [operand])
+        if is_either:
+            gates.append(operand.gates)
+    results = itertools.starmap(action, itertools.product(*choices))
+    combined = gates[0] if len(gates) == 1 else (sum(chosen, ()) for chosen in itertools.product(*gates))
+    most = _MAX_COMBINATIONS if each else MAX_OPTIONS * 4
+    return join(zip(itertools.islice(results, most), combined, strict=False), each)
 
 
 def text_of(machine: Machine, value: Value) -> str:
@@ -145,6 +147,10 @@ def without_none(value: Value) -> Value:
 def concatenate(machine: Machine, parts: list[Value]) -> Value:
     result: Value = ""
     for part in parts:
+        if type(result) is str and type(part) is str:
+            machine.spend(1)
+            result = bounded(result + part)
+            continue
         machine.spend(min(len(options(result)) * len(options(part)), _MAX_COMBINATIONS))
         result = over_options(
             lambda head, tail: bounded(text_of(machine, head) + text_of(machine, tail)),
@@ -159,6 +165,8 @@ def bounded(text: str) -> Value:
 
 
 def equal(machine: Machine, left: Value, right: Value) -> Value:
+    if type(left) is str and type(right) is str and left.isascii() and right.isascii():
+        return left == right
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return _equal_unknown(machine, left, right)
     if doubt_in(left) or doubt_in(right):
@@ -190,7 +198,8 @@ def _equal_unknown(machine: Machine, left: Value, right: Value) -> Value:
         if _is_certain(machine, foreign) and not isinstance(other, Unknown):
             return False
     # A setting is taken to be unset by default.
-    return undecided({id(left), id(right)} in ({id(None), id(ARGUMENT)}, {id(None), id(OUTSIDE)}))
+    setting = right if left is None else left if right is None else None
+    return undecided(setting is ARGUMENT or setting is OUTSIDE)
 
 
 def key_of(value: Value) -> Any:
@@ -248,7 +257,7 @@ def operate(machine: Machine, symbol: str, left: Value, right: Value) -> Value:
         if symbol == "+":
             left, right = _collapsed(without_none(left)), _collapsed(without_none(right))
         machine.steps += 2 * min(len(options(left)) * len(options(right)), _MAX_COMBINATIONS)
-        return over_options(lambda a, b: operate(machine, symbol, a, b), left, right)
+        return over_options(partial(operate, machine, symbol), left, right)
     if symbol == "==":
         return equal(machine, left, right)
     if symbol == "in":
@@ -302,18 +311,21 @@ def update(machine: Machine, target: Store, source: Value) -> None:
             for key, value in list(choice.fields.items()):
                 if type(value) is Descriptor:
                     value = call(machine, Bound(value.function, choice), [])
-                everywhere = all(isinstance(other, Store) and key in other.fields for other in choices)
+                everywhere = not gate or all(
+                    isinstance(each, Store) and key in each.fields for each in choices
+                )
                 found.setdefault(key, []).append(
                     (value, choice.gates.get(key, ()) + (() if everywhere else gate))
                 )
         elif isinstance(choice, Unknown):
             target.rest = target.rest or choice
     for key, arms in found.items():
-        gate = min((gate for _, gate in arms), key=len)
+        value, gate = arms[0] if len(arms) == 1 else min(arms, key=lambda arm: len(arm[1]))
         if gate and key in target.fields:
             old = [(target.fields[key], ())]
             arms, gate = (arms + old if holds_by_default(gate) else old + arms), target.gates.get(key, ())
-        machine.write(target, key, join(arms), gate or None)
+        is_plain = len(arms) == 1 and type(value) is not Either
+        machine.write(target, key, value if is_plain else join(arms), gate or None)
 
 
 def _combine_lists(machine: Machine, symbol: str, left: Value, right: Value) -> Value:

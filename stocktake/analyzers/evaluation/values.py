@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from msgspec import Struct
 
 from stocktake.analyzers.evaluation import ir
 
@@ -25,13 +28,18 @@ class Site(NamedTuple):
     line: int
 
 
-class Condition(NamedTuple):
+class Condition(Struct, frozen=True, gc=False):
     serial: int
     text: str
     likely: bool  # whether it holds with default settings, as far as we can tell
 
 
 Gate = tuple[Condition, ...]
+_LIKELY = attrgetter("likely")
+
+
+def holds_by_default(gate: Iterable[Condition]) -> bool:
+    return all(map(_LIKELY, gate))
 
 
 class Unknown:
@@ -78,7 +86,7 @@ class Foreign(Unknown):
         fields: dict[str, Value] | None = None,
         site: Site | None = None,
     ) -> None:
-        super().__init__("lost", "what a library returns")
+        self.kind, self.why = "lost", "what a library returns"
         self.path = path[:200]
         self.args = list(args)
         self.fields = {} if fields is None else fields
@@ -91,7 +99,8 @@ class Foreign(Unknown):
     @property
     def certain(self) -> bool:
         """A class or an instance of one, going by its capital: never None, never false."""
-        return self.name[:1].isupper() and not self.name.isupper()
+        name = self.path.rpartition(".")[2]
+        return name[:1].isupper() and not name.isupper()
 
 
 class Symbol(NamedTuple):
@@ -123,8 +132,10 @@ def usual(value: Value) -> Value:
     """The known value that comes closest to default settings."""
     if type(value) is not Either:
         return value
-    known = (option for option in value.options if option is not None and not isinstance(option, Unknown))
-    return next(known, value.options[0])
+    for option in value.options:
+        if option is not None and not isinstance(option, Unknown):
+            return option
+    return value.options[0]
 
 
 def settable(default: Value) -> Value:
@@ -136,7 +147,7 @@ def _identity(value: Value) -> object:
     kind = type(value)
     if kind is str or value is None:
         return value
-    if isinstance(value, (str, int, float)):
+    if kind is bool or isinstance(value, (str, int, float)):
         return kind, value
     if kind is Unknown or (kind is Foreign and not value.certain):
         return Unknown, value.kind
@@ -145,13 +156,15 @@ def _identity(value: Value) -> object:
 
 def join(arms: Iterable[tuple[Value, Gate]], each: bool = False) -> Value:
     merged: dict[object, tuple[Value, Gate]] = {}
-    for value, gate in arms:
+    for arm in arms:
+        value, gate = arm
         if type(value) is Either:
             each = each or value.each
             for option, inner in zip(value.options, value.gates, strict=True):
-                merged.setdefault(_identity(option), (option, (*gate, *inner)[:6]))
+                if (identity := _identity(option)) not in merged:
+                    merged[identity] = option, (gate + inner)[:6]
         elif value is not MISSING:
-            merged.setdefault(_identity(value), (value, gate))
+            merged.setdefault(_identity(value), arm)
     kept = list(merged.values())
     if len(kept) > MAX_OPTIONS and not each:
         lists = [arm for arm in kept if type(arm[0]) is Sequence]
@@ -161,7 +174,8 @@ def join(arms: Iterable[tuple[Value, Gate]], each: bool = False) -> Value:
             kept[MAX_OPTIONS - 1 :] = [(UNKNOWN, ())]
     if len(kept) < 2:
         return kept[0][0] if kept else UNKNOWN
-    return Either([value for value, _ in kept], [gate for _, gate in kept], each)
+    choices, gates = zip(*kept, strict=True)
+    return Either(list(choices), list(gates), each)
 
 
 class Sequence:
@@ -177,24 +191,28 @@ class Sequence:
         self.born = tick()
 
     def add(self, item: Value, gate: Gate = ()) -> None:
-        if self.kind == "set":
-            twin = next((old for old in self.items if old is item or old == item), MISSING)
-            if twin is not MISSING:
-                if not gate:
-                    self.gates.pop(id(twin), None)
-                return
+        if self.kind == "set" and item in self.items:
+            if self.gates and not gate:
+                self.gates.pop(id(self.items[self.items.index(item)]), None)
+            return
         self.items.append(item)
         if gate:
             self.gates[id(item)] = gate
 
     def extend(self, other: Sequence, gate: Gate = ()) -> Sequence:
-        for item, inner in other.entries():
-            self.add(item, gate + inner)
+        if gate or other.gates or self.kind == "set":
+            for item, inner in other.entries():
+                self.add(item, gate + inner)
+        else:
+            self.items += other.items
         self.rest = self.rest or other.rest
         return self
 
     def entries(self) -> list[tuple[Value, Gate]]:
-        return [(item, self.gates.get(id(item), ())) for item in self.items]
+        gates = self.gates
+        if not gates:
+            return list(zip(self.items, itertools.repeat(())))
+        return [(item, gates.get(id(item), ())) for item in self.items]
 
     def holding(self, items: Iterable[Value], kind: str = "list") -> Sequence:
         """The same elements, or some of them, rearranged."""
@@ -243,7 +261,7 @@ class Table(Store):
     __slots__ = ("factory",)
 
     def __init__(self, fields: dict[Any, Value] | None = None, site: Site | None = None) -> None:
-        super().__init__(fields, site)
+        Store.__init__(self, fields, site)
         self.factory: Callable[[], Value] | None = None  # makes the value of a missing key
 
 
@@ -253,7 +271,7 @@ class Object(Store):
     def __init__(
         self, fields: dict[Any, Value] | None = None, site: Site | None = None, cls: Class | None = None
     ) -> None:
-        super().__init__(fields, site)
+        Store.__init__(self, fields, site)
         self.cls = cls
         self.model: Any = None  # what a library's model keeps about this object
 
@@ -262,7 +280,7 @@ class Scope(Store):
     __slots__ = ("of_class", "parent", "source")
 
     def __init__(self, parent: Scope | None, source: Source, of_class: bool = False) -> None:
-        super().__init__()
+        Store.__init__(self)
         self.parent = parent
         self.source = source
         self.of_class = of_class
@@ -272,7 +290,7 @@ class Function(Store):
     __slots__ = ("defaults", "node", "scope")
 
     def __init__(self, node: ir.FunctionOf, scope: Scope) -> None:
-        super().__init__(site=Site(scope.source.path, node.line))
+        Store.__init__(self, None, Site(scope.source.path, node.line))
         self.node = node
         self.scope = scope
         self.defaults: dict[str, Value] = {}
@@ -297,8 +315,8 @@ class Class(Store):
         self.lineage: list[Class] = [self, *reversed(dict.fromkeys(reversed(ancestors)))]
 
     def find(self, name: str, after: Class | None = None) -> Value:
-        start = self.lineage.index(after) + 1 if after in self.lineage else 0
-        for cls in self.lineage[start:]:
+        lineage = self.lineage
+        for cls in lineage[lineage.index(after) + 1 :] if after and after in lineage else lineage:
             if name in cls.fields:
                 return cls.fields[name]
         return MISSING
@@ -313,7 +331,7 @@ class Native:
         self.run = run
 
 
-class Bound(NamedTuple):
+class Bound(Struct, frozen=True):
     function: Value
     receiver: Value
 

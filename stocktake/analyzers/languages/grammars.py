@@ -57,7 +57,7 @@ def parse(grammar: str, source: bytes) -> Tree:
 
 
 def text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
+    return (node.text or b"").decode("utf-8", "replace")
 
 
 def prose_query(grammar: str) -> str:

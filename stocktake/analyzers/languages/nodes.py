@@ -11,7 +11,10 @@ def parts_of(node: Node | None) -> list[Node]:
 
 
 def first_part(node: Node | None) -> Node | None:
-    return next(iter(parts_of(node)), None)
+    part = node.named_child(0) if node and node.named_child_count else None
+    while part and part.is_extra:
+        part = part.next_named_sibling
+    return part
 
 
 def field_text(node: Node, name: str) -> str:

@@ -5,7 +5,7 @@ import json
 from stocktake.analyzers.evaluation import access
 from stocktake.analyzers.evaluation.calls import MISUSE
 from stocktake.analyzers.evaluation.machine import Machine, OutOfSteps
-from stocktake.analyzers.evaluation.operators import CONSTANTS, holds_by_default
+from stocktake.analyzers.evaluation.operators import CONSTANTS
 from stocktake.analyzers.evaluation.values import (
     EXHAUSTED,
     HOLES,
@@ -18,6 +18,7 @@ from stocktake.analyzers.evaluation.values import (
     Unknown,
     Value,
     doubt_in,
+    holds_by_default,
     options,
     usual,
 )

@@ -3,6 +3,7 @@
 import importlib
 import sys
 
+from stocktake.analyzers.evaluation.machine import STEP_BUDGET
 from stocktake.analyzers.mcp.listing import read_surface
 from stocktake.analyzers.mcp.search import Search
 from stocktake.analyzers.mcp.surface import Surface
@@ -25,18 +26,27 @@ def evaluate(survey: Survey, uses_sdk: bool) -> Surface:
             search = Search(survey, family, allowance)
             try:
                 (search.run if uses_sdk else search.harvest)()
-                cut_short = search.machine.cut_short and not search.machine.overruns
-                return read_surface(search.machine, search.results), cut_short
+                machine = search.machine
+                # A second pass takes more steps, and is thrown away if it runs out of them.
+                could_go_on = (
+                    machine.cut_short and not machine.overruns and machine.steps < STEP_BUDGET * 2 // 3
+                )
+                return read_surface(machine, search.results), could_go_on
             finally:
                 search.machine.restore_libraries()
 
-        quick, cut_short = attempt(_QUICK)
-        if not (cut_short and uses_sdk and _has_holes(quick)):
+        quick, could_go_on = attempt(_QUICK)
+        if not (could_go_on and uses_sdk and _has_holes(quick)):
             return quick
         thorough, _ = attempt(_THOROUGH)
         return quick if any(item.kind == "budget" for item in thorough.unresolved) else thorough
     finally:
         sys.setrecursionlimit(limit)
+
+
+# CPython keeps frames in blocks of 16 KB, and asks the system for one each time a call crosses a block's end.
+# An interpreter's recursion does so all the time. One large frame gets a block with room for all the rest.
+evaluate.__code__ = evaluate.__code__.replace(co_stacksize=2**17)
 
 
 def _has_holes(surface: Surface) -> bool:

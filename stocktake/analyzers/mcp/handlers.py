@@ -12,6 +12,7 @@ from stocktake.analyzers.evaluation.values import (
     MISSING,
     UNKNOWN,
     Bound,
+    Either,
     Foreign,
     Function,
     Object,
@@ -20,7 +21,6 @@ from stocktake.analyzers.evaluation.values import (
     Store,
     Unknown,
     Value,
-    options,
     tick,
     usual,
 )
@@ -74,7 +74,7 @@ class _Tracer(Watcher):
 
     def instead(self, function: Function, args: list[Value]) -> Value:
         handed, self._handing = self._handing, False
-        wanted = handed or any(map(_carries_request, args))
+        wanted = handed or _carries_request(args)
         known = self.results.get((function, *map(id, args)), MISSING)
         is_constructor = function.node.name == function.scope.source.dialect.constructor != ""
         if known is MISSING and not is_constructor and (wanted or len(args) < 2):
@@ -109,22 +109,24 @@ class _Tracer(Watcher):
             self.spans.insert(0, Span(path, *branch.lines, span_of(function).name))
 
 
-def _carries_request(value: Value, depth: int = 2) -> bool:
-    for option in options(value):
-        if (isinstance(option, Unknown) and option.why == _ARGUMENTS.why) or type(option) is Probe:
-            return True
-        if getattr(option, "rest", None) is _ARGUMENTS:
-            return True
-        if depth and any(_carries_request(item, depth - 1) for item in _parts(option)):
-            return True
+def _carries_request(values: Iterable[Value], depth: int = 2) -> bool:
+    """Whether any is the request's name or arguments, or holds them as a list or a small record might."""
+    for value in values:
+        for option in value.options if type(value) is Either else (value,):
+            kind = type(option)
+            if kind is str:
+                continue
+            if kind is Probe or (isinstance(option, Unknown) and option.why == _ARGUMENTS.why):
+                return True
+            if kind is Sequence:
+                parts = option.items
+            elif isinstance(option, Store):
+                parts = option.fields.values() if len(option.fields) < _SMALL_RECORD else ()
+            else:
+                continue
+            if option.rest is _ARGUMENTS or (depth and _carries_request(parts, depth - 1)):
+                return True
     return False
-
-
-def _parts(value: Value) -> Iterable[Value]:
-    """Of a list or of a small record, such as a request."""
-    if type(value) is Sequence:
-        return value.items
-    return value.fields.values() if isinstance(value, Store) and len(value.fields) < _SMALL_RECORD else ()
 
 
 def _trace(tracer: _Tracer, handler: Value, args: list[Value]) -> list[Span]:

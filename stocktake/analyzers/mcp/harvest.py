@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from stocktake.analyzers.evaluation.machine import Machine
 from stocktake.analyzers.evaluation.values import (
     Bound,
+    Either,
     Function,
     Object,
     Sequence,
@@ -27,27 +28,24 @@ class Harvest:
         is_shape = not record.fields.keys().isdisjoint(SCHEMA_KEYS)
         if is_shape:
             self._shapes[record] = None
-        if type(record) in (Object, Table):
+        if self._shapes and type(record) in (Object, Table):
             parts = [record, *record.fields.values()]
-            shapes = [part for part in parts if isinstance(part, Store) and part in self._shapes]
-            functions = [part for part in parts if type(part) in (Function, Bound)]
-            if shapes:
+            if shapes := [part for part in parts if isinstance(part, Store) and part in self._shapes]:
                 self._holders.add(record)
-            if shapes and functions:
-                self._shapes[shapes[0]] = functions[-1]
+                if functions := [part for part in parts if type(part) in (Function, Bound)]:
+                    self._shapes[shapes[0]] = functions[-1]
         return is_shape
 
-    def is_in(self, value: Value, depth: int = 1) -> bool:
+    def is_in(self, value: Value) -> bool:
         """Whether a value is a list of such records, or an object that holds one."""
         value = usual(value)
-        if type(value) is Sequence:
-            first = usual(value.items[0]) if value.items else None
-            return hasattr(first, "fields") and (first in self._shapes or first in self._holders)
-        return (
-            type(value) is Object
-            and depth > 0
-            and any(self.is_in(field, 0) for field in value.fields.values())
-        )
+        for part in value.fields.values() if type(value) is Object else (value,):
+            part = usual(part) if type(part) is Either else part
+            if type(part) is Sequence and part.items:
+                first = usual(part.items[0])
+                if hasattr(first, "fields") and (first in self._shapes or first in self._holders):
+                    return True
+        return False
 
     def offers(self, machine: Machine) -> Iterator[Offer]:
         for shape, handler in list(self._shapes.items()):

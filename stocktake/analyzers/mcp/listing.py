@@ -5,8 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from stocktake.analyzers.evaluation.machine import STEP_BUDGET, Machine, negation
-from stocktake.analyzers.evaluation.operators import holds_by_default
-from stocktake.analyzers.evaluation.values import UNKNOWN, Gate, Value, doubt_in, hole, options, usual
+from stocktake.analyzers.evaluation.values import (
+    UNKNOWN,
+    Condition,
+    Gate,
+    Value,
+    doubt_in,
+    holds_by_default,
+    hole,
+    options,
+    usual,
+)
 from stocktake.analyzers.findings import Place, Prompt, Resource, Span, Tool, Unresolved
 from stocktake.analyzers.mcp.declarations import annotations_of, params_of, shown
 from stocktake.analyzers.mcp.handlers import Results, Served, find_handlers, function_of
@@ -140,9 +149,7 @@ def _remove(entries: list[_Entry], removal: Removal) -> None:
             entries.remove(entry)
         else:
             last = removal.gate[-1]
-            entry.gate += (
-                last._replace(text=negation(last.text), likely=not holds_by_default(removal.gate)),
-            )
+            entry.gate += (Condition(last.serial, negation(last.text), not holds_by_default(removal.gate)),)
 
 
 def _without_scratch_servers(entries: list[_Entry]) -> list[_Entry]:

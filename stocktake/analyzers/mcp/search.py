@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 from stocktake.analyzers.evaluation import access, control, ir  # noqa: F401  (control holds rules)
 from stocktake.analyzers.evaluation.calls import MISUSE, call, default_of
@@ -42,7 +42,7 @@ from stocktake.analyzers.mcp.survey import Survey
 from stocktake.workspace.diagnostics import Diagnostic
 
 _STEPS_A_GLANCE = 20_000
-_ABOUT_TOOLS = re.compile(r"tool|schema|openapi", re.IGNORECASE).search
+_ABOUT_SERVERS = re.compile(r"mcp|server", re.IGNORECASE).search
 _ADDS_TOOLS = re.compile(
     r"register$|(register|add|attach|install|load|set_?up)_?(all$|\w*(tool|plugin))", re.IGNORECASE
 ).match
@@ -72,19 +72,20 @@ class Search(Watcher):
         self._answering = False
 
     def matters(self, function: Function, args: list[Value]) -> bool:
-        if any(_server_in(arg) or self._harvest.is_in(arg) for arg in args):
-            return True
+        for arg in args:
+            if type(arg) is not str and (_server_in(arg) or self._harvest.is_in(arg)):
+                return True
         return function.site in self._leading or (
             self._answering and (len(self.machine.frames) < 3 or self.favours(function))
         )
 
     def favours(self, function: Function) -> bool:
-        return bool(_ABOUT_TOOLS(function.node.name))
+        return _is_about_tools(function.node.name)
 
     def stand_in(self, machine: Machine, receiver: Unknown, method: str) -> Value:
         self._blind_method = method
         # What another library made is no server, whatever its methods are called.
-        if type(receiver) is Foreign and not re.search(r"(?i)mcp|server", receiver.path):
+        if type(receiver) is Foreign and not _ABOUT_SERVERS(receiver.path):
             return receiver
         if (
             type(receiver) is Foreign
@@ -98,16 +99,16 @@ class Search(Watcher):
         """A lost tool's `register(server)`, or a library's `add_tools(server)`, adds what we can't name."""
         method, self._blind_method = self._blind_method, ""
         server = next(filter(None, map(_server_in, args)), None)
+        if server is None or callee is ARGUMENT:
+            return
         adds = _ADDS_TOOLS(callee.name if type(callee) is Foreign else method)
-        if (
-            server
-            and callee is not ARGUMENT
-            and (callee is CUT_SHORT or adds or method in self.leads.methods)
-        ):
+        if callee is CUT_SHORT or adds or method in self.leads.methods:
             register(machine, server, Offer("tool", callee))
 
     def instead(self, function: Function, args: list[Value]) -> Value:
         """Several programs often build the same server in the same way."""
+        if function.site not in self._leading:
+            return MISSING
         attempt, result = self._built.get(_plain_call(function, args), (self._attempts, MISSING))
         return MISSING if attempt == self._attempts else result
 
@@ -313,6 +314,11 @@ class Search(Watcher):
         for offer in self._harvest.offers(machine):
             if isinstance(offer.name, str) and not doubt_in(offer.name) and offer.declared not in traced:
                 machine.events.append(Registration(server, (), [], offer, inferred=True))
+
+
+@lru_cache(maxsize=4096)
+def _is_about_tools(name: str) -> bool:
+    return bool(re.search("tool|schema|openapi", name, re.IGNORECASE))
 
 
 def _server_in(value: Value) -> Server | None:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from stocktake.analyzers.documents import table
 from stocktake.analyzers.languages.javascript.packages import (
@@ -31,6 +32,10 @@ class Modules:
         self._tree = tree
         self.packages = Packages(tree)
         self._configs = Configs(tree, self._extended_config)
+        # Many files import the same thing, from the same folder or by another way.
+        self._module = cache(self._find_module)
+        self._bare = cache(self._find_bare)
+        self._config_of = cache(self._find_config)
 
     def resolve(self, importer: str, specifier: str) -> str | None:
         """The file that `importer` gets, or None for a library, a built-in module or a missing file."""
@@ -38,17 +43,20 @@ class Modules:
         specifier = specifier.partition("?")[0]
         if not specifier or specifier.startswith(("/", "node:", "bun:")):
             return None
-        if _is_relative(specifier):
-            return self._relative(importer, specifier)
         return (
-            self._aliased(folder, specifier)
-            or self._private_import(folder, specifier)
-            or self._from_package(folder, specifier)
+            self._relative(importer, specifier) if _is_relative(specifier) else self._bare(folder, specifier)
         )
 
     def entry(self, package: str, targets: list[str]) -> str | None:
         """The first file that some paths in a package.json lead to: its source, if that is there."""
         return next(filter(None, (self._target(package, target) for target in targets)), None)
+
+    def _find_bare(self, folder: str, specifier: str) -> str | None:
+        return (
+            self._aliased(folder, specifier)
+            or self._private_import(folder, specifier)
+            or self._from_package(folder, specifier)
+        )
 
     def _target(self, package: str, target: str) -> str | None:
         path = self._tree.join(package, target)
@@ -67,14 +75,14 @@ class Modules:
             return path
         return self._module(path)
 
-    def _module(self, path: str) -> str | None:
+    def _find_module(self, path: str) -> str | None:
         if found := self._file(path) or self._folder(path):
             return found
         holders = self.packages.around(posixpath.dirname(path))
         return next(self._sources(holders[0], path), None) if holders else None
 
     def _first_present(self, paths: Iterable[str]) -> str | None:
-        return next((path for path in paths if path in self._tree), None)
+        return next(filter(self._tree.__contains__, paths), None)
 
     def _file(self, path: str) -> str | None:
         stem, suffix = posixpath.splitext(path)
@@ -117,9 +125,12 @@ class Modules:
         if len(rest) > 1 and rest[0] in _FORMAT_FOLDERS:
             yield from (posixpath.join(folder, *rest[1:]) for folder in folders)
 
-    def _aliased(self, folder: str, specifier: str) -> str | None:
+    def _find_config(self, folder: str) -> str | None:
         above = self.packages.ancestors(folder)
-        config = self._first_present(posixpath.join(place, name) for place in above for name in _CONFIGS)
+        return self._first_present(posixpath.join(place, name) for place in above for name in _CONFIGS)
+
+    def _aliased(self, folder: str, specifier: str) -> str | None:
+        config = self._config_of(folder)
         paths = self._configs.aliases(config, specifier) if config else []
         # An alias into node_modules only tells the compiler where a library's types are.
         return next(filter(None, (self._module(path) for path in paths if "node_modules/" not in path)), None)

@@ -72,6 +72,7 @@ class Packages:
         self._tree = tree
         self._documents: dict[str, dict[str, Any]] = {}
         self._members: dict[str, dict[str, str]] = {}
+        self._holders: dict[str, list[str]] = {}
         self._ancestors: dict[str, list[str]] = {}
 
     def document(self, folder: str) -> dict[str, Any]:
@@ -95,9 +96,12 @@ class Packages:
 
     def around(self, folder: str) -> list[str]:
         """The packages that hold a folder, nearest first."""
-        return [
-            above for above in self.ancestors(folder) if posixpath.join(above, "package.json") in self._tree
-        ]
+        if folder not in self._holders:
+            above = self.ancestors(folder)
+            self._holders[folder] = [
+                each for each in above if posixpath.join(each, "package.json") in self._tree
+            ]
+        return self._holders[folder]
 
     def find(self, folder: str, name: str) -> str | None:
         """The package that `name` means to a file in `folder`, unless it comes from a registry."""

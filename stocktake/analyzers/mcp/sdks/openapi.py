@@ -3,8 +3,16 @@
 from stocktake.analyzers.evaluation import access
 from stocktake.analyzers.evaluation.files import USERS_FILE
 from stocktake.analyzers.evaluation.machine import Machine
-from stocktake.analyzers.evaluation.operators import holds_by_default
-from stocktake.analyzers.evaluation.values import Gate, Sequence, Store, Table, Value, options, usual
+from stocktake.analyzers.evaluation.values import (
+    Gate,
+    Sequence,
+    Store,
+    Table,
+    Value,
+    holds_by_default,
+    options,
+    usual,
+)
 from stocktake.analyzers.mcp.declarations import member
 from stocktake.analyzers.mcp.registry import Offer
 

@@ -192,8 +192,7 @@ def _generated(
     instance = Object(cls=cls if type(cls) is Class else _FASTMCP)
     _construct(machine, instance, settings.get("name"))
     for offer, gate in offers:
-        with machine.gated(gate):
-            register(machine, instance.model, offer)
+        machine.gated(gate, register, machine, instance.model, offer)
     return instance
 
 

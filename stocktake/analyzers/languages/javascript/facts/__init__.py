@@ -10,6 +10,7 @@ from stocktake.analyzers.languages.javascript.facts import (
     definitions,
     expressions,
     imports,
+    runners,
     statements,
 )
 from stocktake.analyzers.languages.javascript.facts.walk import Walk
@@ -22,4 +23,4 @@ _HANDLERS = (
 def read_facts(grammar: str, source: bytes) -> FileFacts:
     # The grammar trips on this valid form. For linking, it is the same as `export *`.
     source = source.replace(b"export type *", b"export *")
-    return Walk(source, _HANDLERS).read_file(parse(grammar, source).root_node)
+    return Walk(source, _HANDLERS).read_file(parse(grammar, source).root_node, runners.checks)

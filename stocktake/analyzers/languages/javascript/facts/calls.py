@@ -8,7 +8,7 @@ from stocktake.analyzers.languages.javascript.facts import imports, mocks, runne
 from stocktake.analyzers.languages.javascript.facts.definitions import read_callback
 from stocktake.analyzers.languages.javascript.facts.nodes import FUNCTIONS, arguments_of, literal
 from stocktake.analyzers.languages.javascript.facts.walk import Handler, Walk
-from stocktake.analyzers.languages.nodes import field_text, parts_of
+from stocktake.analyzers.languages.nodes import parts_of
 
 # Each kind of step in a chain, and the field that holds what comes before it.
 _STEPS = {
@@ -23,6 +23,9 @@ _ITERATORS = frozenset(
 )
 _KEEP_ELEMENTS = frozenset(("filter", "slice", "sort", "toSorted", "reverse", "concat"))
 _GIVE_ELEMENT = frozenset(("find", "findLast"))
+# The last names of all the calls that `_call` reads in a way of their own.
+_SPECIAL = _ITERATORS | _KEEP_ELEMENTS | {"expect", "toBeInstanceOf", "then", "push", "add", "set", "super()"}
+_SPECIAL |= {"call", "apply", "bind", "values", "freeze", "from", "resolve", "promisify"}
 _NO_RECEIVER = ("this", "null", "undefined")
 _EXPORTS = ("exports.", "module.exports.")
 _LONGEST_CHAIN = 400  # characters; a builder with hundreds of steps is recorded in pieces
@@ -34,7 +37,7 @@ def spell(walk: Walk, node: Node) -> str:
     while True:
         kind = node.type
         if kind in _STEPS and (inner := node.child_by_field_name(_STEPS[kind])):
-            steps.append(node)
+            steps.append((kind, node))
             node = inner
         elif kind in _TRANSPARENT and (parts := parts_of(node)):
             for earlier in parts[:-1]:
@@ -42,12 +45,19 @@ def spell(walk: Walk, node: Node) -> str:
             node = parts[-1]
         else:
             break
-    chain = _root(walk, node)
-    for step in reversed(steps):
+    chain = walk.text(node) if kind == "identifier" else _root(walk, node)
+    for kind, step in reversed(steps):
         if len(chain) > _LONGEST_CHAIN:
             walk.refer(chain, node)
             chain = "?"
-        chain = _step(walk, chain, step, node)
+        if kind == "member_expression":
+            member = step.child_by_field_name("property")
+            name = walk.text(member) if member else ""
+            chain = chain if name == "prototype" else f"{chain}.{name}"
+        elif kind == "subscript_expression":
+            chain = _element(walk, chain, step)
+        else:
+            chain = _call(walk, chain, step, node)
     return chain
 
 
@@ -55,24 +65,18 @@ def _root(walk: Walk, node: Node) -> str:
     kind = node.type
     if kind == "this" and walk.scope.definition.kind is Kind.CLASS:  # in the value of a field
         return walk.scope.definition.name
-    if kind in ("identifier", "this", "import", "meta_property"):
+    if kind in ("this", "import", "meta_property"):
         return text(node)
     if kind == "super":
         return "super()"
     return walk.read(node) or "?"
 
 
-def _step(walk: Walk, chain: str, step: Node, root: Node) -> str:
-    kind = step.type
-    if kind == "member_expression":
-        name = field_text(step, "property")
-        return chain if name == "prototype" else f"{chain}.{name}"
-    if kind == "subscript_expression":
-        index = step.child_by_field_name("index")
-        walk.read(index)
-        name = literal(index) or ""
-        return f"{chain}.{name}" if name.isidentifier() else chain + "[]"
-    return _call(walk, chain, step, root)
+def _element(walk: Walk, chain: str, subscript: Node) -> str:
+    index = subscript.child_by_field_name("index")
+    walk.read(index)
+    name = literal(index) or ""
+    return f"{chain}.{name}" if name.isidentifier() else chain + "[]"
 
 
 def _call(walk: Walk, callee: str, call: Node, root: Node) -> str:
@@ -82,6 +86,10 @@ def _call(walk: Walk, callee: str, call: Node, root: Node) -> str:
     if runners.read_call(walk, callee, call, arguments) or mocks.read_call(walk, callee, arguments):
         return callee + "()"
     receiver, _, method = callee.rpartition(".")
+    if method not in _SPECIAL:
+        for argument in arguments:
+            walk.read(argument)
+        return callee + "()"
     if runners.only_inspects(callee, call):
         arguments = [each for each in arguments if each.type != "identifier"]
     given = _read_arguments(walk, receiver, method, arguments)
@@ -122,8 +130,7 @@ def _reference(walk: Walk, node: Node) -> str:
     chain = spell(walk, node)
     if chain.startswith(_EXPORTS):  # how CommonJS, and what tsc emits, name the file's own exports
         chain = chain.partition("exports.")[2]
-    if walk.scope.index:
-        runners.note_check(walk, chain)
+    walk.scope.chains.append(chain)
     return walk.refer(chain, node)
 
 

@@ -74,9 +74,10 @@ def read_object(walk: Walk, node: Node, name: str = "", handed_over: bool = Fals
             continue
         value = member.child_by_field_name("value") or member
         written = member.child_by_field_name("key") or member.child_by_field_name("name") or member
-        if written.type == "computed_property_name":
+        kind = written.type
+        if kind == "computed_property_name":
             walk.read(written)
-        key = walk.target = key_name(written)
+        key = walk.target = walk.text(written) if kind == "property_identifier" else key_name(written)
         if unwrapped(value).type in _METHODS:
             owner = owner or walk.add_object(name, node)
             read_named(walk, key, value, member, owner)

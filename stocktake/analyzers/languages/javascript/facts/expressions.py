@@ -3,7 +3,6 @@
 from tree_sitter import Node
 
 from stocktake.analyzers.languages.collecting import LONGEST_STRING
-from stocktake.analyzers.languages.grammars import text
 from stocktake.analyzers.languages.javascript.facts.types import type_chains
 from stocktake.analyzers.languages.javascript.facts.walk import Handler, Walk
 from stocktake.analyzers.languages.nodes import field_text, line_of, parts_of
@@ -21,14 +20,14 @@ _NO_CODE = (
 
 
 def _name(walk: Walk, node: Node) -> str:
-    name, scope = text(node), walk.scope
+    name, scope = walk.text(node), walk.scope
     # Reading a local variable says nothing that its binding did not.
     return name if scope.is_function and name in scope.variables else walk.refer(name, node)
 
 
 def _string(walk: Walk, node: Node) -> str:
     if 2 < node.end_byte - node.start_byte <= LONGEST_STRING + 2:
-        walk.scope.strings.append((text(node)[1:-1], line_of(node)))
+        walk.scope.strings.append((walk.text(node)[1:-1], line_of(node)))
     return ""
 
 
@@ -47,7 +46,10 @@ def _comment(walk: Walk, node: Node) -> str:
 
 def _last(walk: Walk, node: Node) -> str:
     """For what has the value of its last part: `await x`, `(x)`, `x!`, `(0, x)`."""
-    return ["", *map(walk.read, parts_of(node))][-1]
+    chain = ""
+    for part in parts_of(node):
+        chain = walk.read(part)
+    return chain
 
 
 def _cast(walk: Walk, node: Node) -> str:
@@ -68,7 +70,7 @@ def _binary(walk: Walk, node: Node) -> str:
     operands, only_choices = [], True
     left: Node | None = node
     while left is not None and left.type == "binary_expression":  # a long sum is a deep tree
-        operator = field_text(left, "operator")
+        operator = getattr(left.child_by_field_name("operator"), "type", "")
         walk.scope.complexity += operator in _CHOICES
         only_choices &= operator in _CHOICES
         if operator != "instanceof":  # testing for a class runs none of its code

@@ -28,7 +28,11 @@ _ASSERT_MODULES = ("assert", "assert/strict", "node:assert", "node:assert/strict
 
 
 def add_import(walk: Walk, module: str, name: str, alias: str, node: Node) -> None:
-    walk.imports.append(Import(module, name, alias, line_of(node), not _ONLY_TYPES(node.text or b"")))
+    walk.imports.append(
+        Import(
+            module, name, alias, line_of(node), not _ONLY_TYPES(walk.source, node.start_byte, node.end_byte)
+        )
+    )
     if module in _ASSERT_MODULES:
         walk.aliases[alias] = "assert"
     elif module in _RUNNER_MODULES and name != alias:
@@ -38,14 +42,12 @@ def add_import(walk: Walk, module: str, name: str, alias: str, node: Node) -> No
 def loaded_module(node: Node) -> str | None:
     """The "x" in `require("x")`, `await import("x")` or `__importStar(require("x"))`."""
     while (node := unwrapped(node)).type == "call_expression":
-        function, arguments = node.child_by_field_name("function"), arguments_of(node)
-        if function is None or not arguments:
+        # The grammar reads `await f<T>()` as `(await f)<T>()`.
+        callee = field_text(node, "function").removeprefix("await ")
+        if not ((callee in _LOADERS or callee.endswith(_INTEROP)) and (arguments := arguments_of(node))):
             break
-        callee = text(function).removeprefix("await ")  # the grammar reads `await f<T>()` as `(await f)<T>()`
         if callee in _LOADERS:
             return literal(arguments[0])
-        if not callee.endswith(_INTEROP):
-            break
         node = arguments[0]
     return None
 

@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from stocktake.analyzers.languages.grammars import text
-from stocktake.analyzers.languages.nodes import parts_of
+from stocktake.analyzers.languages.nodes import first_part, parts_of
 
 FUNCTIONS = frozenset(("arrow_function", "function_expression", "generator_function"))
 _WRAPPERS = frozenset(
@@ -62,4 +62,4 @@ def first_result(function: Node) -> Node | None:
     if body is None or body.type != "statement_block":
         return body
     returns = (statement for statement in body.named_children if statement.type == "return_statement")
-    return next(iter(parts_of(next(returns, None))), None)
+    return first_part(next(returns, None))

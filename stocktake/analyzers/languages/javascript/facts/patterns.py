@@ -37,6 +37,9 @@ def names_in(walk: Walk, pattern: Node | None, path: str = "") -> Iterator[tuple
 
 def bind(walk: Walk, pattern: Node | None, value: str, annotation: Node | None = None) -> list[str]:
     """Declare the names in a pattern, from the value's chain and the declared type."""
+    if annotation is None and pattern is not None and pattern.type == "identifier":
+        walk.declare(name := walk.text(pattern), value)
+        return [name]
     wholes = [*type_chains(annotation), *filter(None, [value])]
     names, members = [], member_types(annotation)
     for name, path in names_in(walk, pattern):

@@ -1,6 +1,7 @@
 """Tests, suites, hooks and assertions, as Jest, Vitest, Mocha, node:test and bun:test write them."""
 
 import re
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -19,6 +20,7 @@ _ROLES = {
 }
 # Any other name may be a project's own function, unless its body is written in the call.
 _UNMISTAKABLE = ("it", "test", "describe", "beforeAll", "beforeEach", "afterAll", "afterEach")
+_STARTS = (*_ROLES, "Deno")
 _SKIPS = frozenset(("skip", "todo", "fixme", "xit", "xtest", "xspecify", "xdescribe", "xcontext"))
 _MODIFIERS = _SKIPS | {
     "only",
@@ -52,6 +54,12 @@ def _words(walk: Walk, chain: str) -> list[str]:
     return [*walk.aliases.get(root, root).split("."), *rest]
 
 
+def _may_declare(walk: Walk, chain: str) -> bool:
+    """A quick test that nearly all chains fail."""
+    root = chain.partition(".")[0]
+    return root.startswith(_STARTS) or root in walk.aliases or root == walk.scope.test_context
+
+
 def _role(words: list[str]) -> str | None:
     role = _ROLES.get(words[0])
     if role is None and (wrapper := _OWN_WRAPPER(words[0])):
@@ -64,6 +72,8 @@ def _role(words: list[str]) -> str | None:
 
 def read_call(walk: Walk, callee: str, call: Node, arguments: list[Node]) -> bool:
     """If a call declares a test, a suite or a hook, read it as one."""
+    if not _may_declare(walk, callee):
+        return False
     words = _words(walk, callee)
     role = _role(words)
     body = _body(words[0], role, arguments) if role else None
@@ -121,8 +131,7 @@ def _read_body(walk: Walk, scope: Scope, body: Node, role: str) -> None:
 
 def note_variable(walk: Walk, name: str, chain: str) -> None:
     """`const check = test.extend(…)` and `const maybe = online ? it : it.skip` declare tests too."""
-    words = _words(walk, chain)
-    if _role(words) and name not in _ROLES:
+    if _may_declare(walk, chain) and _role(words := _words(walk, chain)) and name not in _ROLES:
         walk.aliases[name] = ".".join(words)
 
 
@@ -133,10 +142,15 @@ def only_inspects(callee: str, call: Node) -> bool:
     return callee.endswith(".toBeInstanceOf")
 
 
-def note_check(walk: Walk, chain: str) -> None:
-    scope = walk.scope
-    if scope.asserts:
-        return
-    root = chain.partition(".")[0].removesuffix("()")
-    on_context = root == scope.test_context and bool(_CONTEXT_CHECK(chain))
-    scope.asserts = on_context or walk.aliases.get(root) == "assert" or bool(_CHECK(chain))
+def checks(walk: Walk, scope: Scope) -> bool:
+    for chain in dict.fromkeys(scope.chains):
+        root = chain.partition(".")[0].removesuffix("()")
+        on_context = root == scope.test_context and _CONTEXT_CHECK(chain)
+        if on_context or walk.aliases.get(root) == "assert" or _is_check(chain):
+            return True
+    return False
+
+
+@lru_cache(maxsize=8192)
+def _is_check(chain: str) -> bool:
+    return bool(_CHECK(chain))

@@ -28,12 +28,13 @@ from stocktake.analyzers.languages.javascript.facts.nodes import (
 )
 from stocktake.analyzers.languages.javascript.facts.patterns import bind, names_in
 from stocktake.analyzers.languages.javascript.facts.walk import Handler, Walk
-from stocktake.analyzers.languages.nodes import field_text, parts_of
+from stocktake.analyzers.languages.nodes import field_text, first_part, parts_of
 
 # Calls that give back the function that they are given, in a wrapper.
 _WRAPPER = re.compile(
     r"(\w+\.)?(memo(ize)?|forwardRef|useCallback|debounce|throttle|once|cache|asyncHandler|(with|wrap)[A-Z]\w*|wrap)"
 ).fullmatch
+_MAY_DEFINE = FUNCTIONS | {"call_expression", "class"}
 _EXPORT = re.compile(r"(?:module\.)?exports\.([\w$]+)").fullmatch
 _MEMBER = re.compile(r"([\w$]+)(?:\.prototype)?\.([\w$]+)").fullmatch
 _MAIN_GUARD = re.compile(
@@ -45,11 +46,16 @@ _MAIN_GUARD = re.compile(
 def _declarator(walk: Walk, node: Node) -> str:
     pattern, value = node.child_by_field_name("name"), node.child_by_field_name("value")
     name = text(pattern) if pattern and pattern.type == "identifier" else ""
-    if value and (_import(walk, pattern, value, node) or (name and _define(walk, name, value, node))):
+    inner = unwrapped(value) if value else None
+    may_define = inner is not None and inner.type in _MAY_DEFINE
+    if (
+        may_define
+        and value
+        and (_import(walk, pattern, value, node) or (name and _define(walk, name, value, node)))
+    ):
         return ""
     outer_target, before = walk.target, len(walk.scope.references)
     walk.target, walk.last_spied = name, ""
-    inner = unwrapped(value) if value else None
     chain = read_object(walk, inner, name) if name and inner and inner.type == "object" else walk.read(value)
     walk.target = outer_target
     if not name or chain != name:
@@ -76,8 +82,9 @@ def _import(walk: Walk, pattern: Node | None, value: Node, whole: Node) -> bool:
 
 def _define(walk: Walk, name: str, value: Node, whole: Node) -> bool:
     call = unwrapped(value)
-    arguments = arguments_of(call) if call.type == "call_expression" else []
-    if not (arguments and arguments[0].type in FUNCTIONS and _WRAPPER(field_text(call, "function"))):
+    is_wrapper = call.type == "call_expression" and _WRAPPER(field_text(call, "function"))
+    arguments = arguments_of(call) if is_wrapper else []
+    if not (arguments and arguments[0].type in FUNCTIONS):
         return read_named(walk, name, value, whole)
     walk.refer(field_text(call, "function") + "()", call)
     read_named(walk, name, arguments[0], whole)
@@ -173,7 +180,7 @@ def _result(walk: Walk, node: Node) -> str:
 
 def _throw(walk: Walk, node: Node) -> str:
     walk.scope.asserts = True
-    return walk.read(next(iter(parts_of(node)), None))
+    return walk.read(first_part(node))
 
 
 def _if(walk: Walk, node: Node) -> str:
@@ -188,7 +195,7 @@ def _if(walk: Walk, node: Node) -> str:
                 walk.read(body)
         else:
             walk.read(body)
-        rung = next(iter(parts_of(rung.child_by_field_name("alternative"))), None)
+        rung = first_part(rung.child_by_field_name("alternative"))
     walk.read(rung)
     return ""
 

@@ -14,6 +14,7 @@ from stocktake.analyzers.languages.nodes import line_of
 
 # Records a node's facts, and gives its chain, or "" if it has none.
 Handler = Callable[["Walk", Node], str]
+Check = Callable[["Walk", "Scope"], bool]  # whether a definition's own calls assert something
 
 _BRANCHES = frozenset(("for_statement", "while_statement", "do_statement", "switch_case"))
 
@@ -29,6 +30,7 @@ class Scope(Collector):
         self.is_function = definition.kind > Kind.CLASS
         self.skipped: bool = outer is not None and outer.skipped
         self.test_context = ""  # the `t` in `test("…", (t) => …)`
+        self.chains: list[str] = []  # those of its references that are calls or members
         self.owners: dict[str, Scope] = {}  # the classes and objects in it, by name
         self.nested: list[tuple[int, int]] = []  # byte ranges of the definitions in it
 
@@ -61,13 +63,13 @@ class Walk:
             return set()
         return {name.decode() for name in re.findall(rb"\b(\w+)\.prototype\b", self.source)}
 
-    def read_file(self, root: Node) -> FileFacts:
+    def read_file(self, root: Node, checks: Check) -> FileFacts:
         self.read_statements(root)
         self.scope.definition.words = own_words(self.source, 0, len(self.source), self.scope.nested)
         for scope in self.scopes:
             scope.finish(scope.definition)
         self._mark_unexported()
-        asserting = self._asserting()
+        asserting = self._asserting(checks) if self.tests else set()
         tests = [replace(test, asserts=test.definition in asserting) for test in self.tests]
         definitions = [scope.definition for scope in self.scopes]
         exports = [(name, chain) for name, chain in dict.fromkeys(self.exports) if name != chain]
@@ -79,14 +81,14 @@ class Walk:
             if definition.kind is Kind.FUNCTION and not definition.parent and definition.name not in public:
                 definition.modifiers = ("private",)
 
-    def _asserting(self) -> set[int]:
+    def _asserting(self, checks: Check) -> set[int]:
         """The definitions that assert: themselves, in a function inside them, or in one that they name."""
         users: dict[str, list[Scope]] = {}
-        for scope in self.scopes if self.tests else ():
+        for scope in self.scopes:
             for chain, _ in scope.references:
                 users.setdefault(chain.removesuffix("()"), []).append(scope)
         found: set[int] = set()
-        pending = [scope for scope in self.scopes if scope.asserts]
+        pending = [scope for scope in self.scopes[1:] if scope.asserts or checks(self, scope)]
         while pending:
             scope = pending.pop()
             if scope.index not in found and scope.outer:
@@ -100,18 +102,20 @@ class Walk:
         """Record whatever is under a node, and give its chain, or "" if it has none."""
         if node is None:
             return ""
-        if handler := self._handlers.get(node.type):
-            return handler(self, node)
-        pending = [node]
-        while pending:
-            node = pending.pop()
-            kind = node.type
-            if handler := self._handlers.get(kind):
-                handler(self, node)
+        handlers, kind = self._handlers, node.type
+        if kind in handlers:
+            return handlers[kind](self, node)
+        pending: list[Node] = []
+        while True:
+            if kind in handlers:
+                handlers[kind](self, node)
             elif node.named_child_count:
                 self.scope.complexity += kind in _BRANCHES
-                pending += reversed(node.named_children)
-        return ""
+                pending += node.named_children[::-1]
+            if not pending:
+                return ""
+            node = pending.pop()
+            kind = node.type
 
     def read_statements(self, block: Node) -> str:
         for statement in block.named_children:
@@ -120,6 +124,10 @@ class Walk:
             except RecursionError:
                 self._too_deep = self._too_deep or line_of(statement)
         return ""
+
+    def text(self, node: Node) -> str:
+        """Twice as quick as asking the node."""
+        return self.source[node.start_byte : node.end_byte].decode("utf-8", "replace")
 
     def refer(self, chain: str, node: Node) -> str:
         self.scope.references.append((chain, line_of(node)))
