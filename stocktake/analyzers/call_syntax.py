@@ -114,7 +114,8 @@ class CallSyntax:
         """
         scope, name = self.origin(function, name)
         file, definition = self._file(scope), self._graph.definition(scope)
-        assigned = re.compile(rb"(?<![\w$])%s[ \t]*(?::[^=\n,()]+)?:?=(?![=>])\s*" % re.escape(name.encode()))
+        word = re.escape(name.encode())  # a pattern that starts with it is found far sooner
+        assigned = re.compile(rb"%s(?<![\w$]%s)[ \t]*(?::[^=\n,()]+)?:?=(?![=>])\s*" % (word, word))
         is_local = line and scope == function
         end = file.offset((line if is_local else definition.end_line) + 1)
         matches = assigned.finditer(file.source, file.offset(definition.body_line), end)

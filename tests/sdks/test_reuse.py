@@ -192,7 +192,7 @@ def test_a_new_file_that_an_import_now_finds_is_evaluated(project):
 
 def test_code_that_has_no_outline_is_compared_by_its_bytes(project, evaluations):
     for word in ("shed_", "barn_"):
-        shelves = PYTHON["shelves.py"].replace("shed_", word) + f"HUGE = {2**80}\n"
+        shelves = PYTHON["shelves.py"].replace("shed_", word) + "HALF = '\\ud800'\n"
         write_all(project, PYTHON | {"shelves.py": shelves})
         assert word + "saw" in [tool["name"] for tool in project.inventory()["tools"]]
     project.write("README.md", "Tools.\n")

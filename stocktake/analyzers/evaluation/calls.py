@@ -26,6 +26,7 @@ from stocktake.analyzers.evaluation.values import (
     Value,
     holds_by_default,
     join,
+    tick,
 )
 
 MAX_DEPTH = 80
@@ -44,10 +45,12 @@ def call(
     if OPEN in keywords and kind is not Function and kind is not Class and kind is not Bound:
         keywords = {name: value for name, value in keywords.items() if name != OPEN}
     if isinstance(callee, Native):
+        started = tick()
         try:
-            return callee.run(machine, *args, **keywords)
+            result = callee.run(machine, *args, **keywords)
         except MISUSE:
             return next((arg for arg in args if type(arg) is Unknown), UNKNOWN)
+        return machine.weighed(result) if getattr(result, "born", started) >= started else result
     if kind is Function:
         return _call_function(machine, callee, args, keywords, MISSING)
     if kind is Bound:

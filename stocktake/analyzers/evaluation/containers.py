@@ -58,6 +58,7 @@ def copied(machine: Machine, value: Value = MISSING, kind: str = "list") -> Sequ
 
 
 def push(machine: Machine, target: Sequence, *items: Value) -> None:
+    machine.spend(len(items) // 4)
     for item in items:
         if type(item) is Unknown:
             target.rest = target.rest or item

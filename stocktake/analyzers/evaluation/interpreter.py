@@ -78,7 +78,7 @@ def _call(machine: Machine, node: ir.Call) -> Value:
     for arg in node.args:
         value = machine.run(arg)
         if type(arg) is ir.Spread:
-            args += [*value.items, *filter(None, [value.rest])]
+            args += [*machine.weighed(value).items, *filter(None, [value.rest])]
             gates.update(value.gates)
         else:
             args.append(value)
@@ -128,7 +128,7 @@ def _list(machine: Machine, node: ir.ListOf) -> Value:
             result.extend(spread)
         else:
             result.add(machine.run(item))
-    return result
+    return machine.weighed(result)
 
 
 @rule(ir.MapOf)
@@ -143,7 +143,7 @@ def _map(machine: Machine, node: ir.MapOf) -> Value:
         else:
             access.set_index(machine, result, machine.run(key), machine.run(value))
     machine.watcher.made(result)
-    return result
+    return machine.weighed(result)
 
 
 @rule(ir.Template)
@@ -157,7 +157,7 @@ def _operation(machine: Machine, node: ir.Operation) -> Value:
         return operators.negate(machine, machine.run(node.operands[0]))
     operands = [machine.run(operand) for operand in node.operands]
     if node.operator == "slice":
-        return operators.over_options(access.part, *operands)
+        return machine.weighed(operators.over_options(access.part, *operands))
     return operators.operate(machine, node.operator, *operands)
 
 

@@ -40,6 +40,8 @@ STEP_BUDGET = 3_000_000
 # Effort is counted in undecided branches, which are what makes work double. So many plain steps count as one.
 _STEPS_IN_A_BRANCH = 1_000
 _STEPS_TO_MERGE = 20
+BYTE_BUDGET = 400_000_000  # for large values, which one step can copy
+_LARGE = 2_000
 
 Slot = tuple[int, Any]
 Writes = dict[Slot, tuple[Store, Value, Gate | None]]
@@ -47,6 +49,10 @@ RULES: dict[type[ir.Node], Callable[[Machine, Any], Value]] = {}
 
 
 class OutOfSteps(Exception):
+    pass
+
+
+class OutOfRoom(OutOfSteps):
     pass
 
 
@@ -116,6 +122,7 @@ class Machine:
         self.argument_gates: dict[int, Gate] = {}  # of the elements that were spread into the last call
         self.steps = 0
         self.step_limit = STEP_BUDGET
+        self._bytes = 0
         self.allowance = allowance  # the effort for a call that does not lead to what we look for
         self.cut_short = False  # whether some detour used its allowance up
         self.excused: float = 0  # effort that is not held against the detours under way
@@ -171,6 +178,21 @@ class Machine:
         self.steps += steps
         if self.steps > self.step_limit:
             raise OutOfSteps
+
+    def weighed(self, value: Value) -> Value:
+        """Count a value that has just been made against the budget for memory."""
+        kind = type(value)
+        if kind is str:
+            size = len(value)
+        elif kind is Sequence:
+            size = 16 * len(value.items)
+        else:
+            size = 64 * len(value.fields) if kind is Table or kind is Object else 0
+        if size > _LARGE:
+            self._bytes += size
+            if self._bytes > BYTE_BUDGET:
+                raise OutOfRoom
+        return value
 
     def enter(self, scope: Scope, function: Function | None = None) -> Frame:
         """To be paired with `leave`. A context manager would take a tenth of the evaluator's time."""

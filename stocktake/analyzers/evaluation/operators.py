@@ -42,6 +42,7 @@ from stocktake.analyzers.evaluation.values import (
 
 MAX_LENGTH = 200_000
 _MAX_COMBINATIONS = 1_000
+_LONGEST_KEY = 200  # in elements, of a tuple with all that is nested in it
 CONSTANTS = (str, int, float, type(None))
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -149,19 +150,19 @@ def concatenate(machine: Machine, parts: list[Value]) -> Value:
     for part in parts:
         if type(result) is str and type(part) is str:
             machine.spend(1)
-            result = bounded(result + part)
+            result = bounded(machine, result + part)
             continue
         machine.spend(min(len(options(result)) * len(options(part)), _MAX_COMBINATIONS))
         result = over_options(
-            lambda head, tail: bounded(text_of(machine, head) + text_of(machine, tail)),
+            lambda head, tail: bounded(machine, text_of(machine, head) + text_of(machine, tail)),
             result,
             without_none(part),
         )
     return result
 
 
-def bounded(text: str) -> Value:
-    return text if len(text) <= MAX_LENGTH else EXHAUSTED
+def bounded(machine: Machine, text: str) -> Value:
+    return machine.weighed(text) if len(text) <= MAX_LENGTH else EXHAUSTED
 
 
 def equal(machine: Machine, left: Value, right: Value) -> Value:
@@ -176,6 +177,7 @@ def equal(machine: Machine, left: Value, right: Value) -> Value:
             return PROBABLY_NOT
         if len(left.items) != len(right.items):
             return False
+        machine.spend(len(left.items))
         pairs = [
             truth(machine, operate(machine, "==", *pair))
             for pair in zip(left.items, right.items, strict=True)
@@ -202,10 +204,12 @@ def _equal_unknown(machine: Machine, left: Value, right: Value) -> Value:
     return undecided(setting is ARGUMENT or setting is OUTSIDE)
 
 
-def key_of(value: Value) -> Any:
+def key_of(value: Value, room: int = _LONGEST_KEY) -> Any:
     """What a value is filed under in a table, or MISSING if it is not known."""
     if type(value) is Sequence:
-        keys = tuple(map(key_of, value.items))
+        if len(value.items) > room:
+            return MISSING
+        keys = tuple(key_of(item, room // (len(value.items) + 1)) for item in value.items)
         return MISSING if MISSING in keys or not value.exact else keys
     if type(value) is Foreign and "(" not in value.path:
         return Symbol(value.path)
@@ -271,7 +275,7 @@ def operate(machine: Machine, symbol: str, left: Value, right: Value) -> Value:
     if Sequence in (type(left), type(right)):
         return _combine_lists(machine, symbol, left, right)
     if symbol == "+" and (isinstance(left, str) or isinstance(right, str)):
-        return bounded(text_of(machine, left) + text_of(machine, right))
+        return bounded(machine, text_of(machine, left) + text_of(machine, right))
     if isinstance(left, (int, float)) and isinstance(right, (int, float)) and symbol in _ARITHMETIC:
         try:
             result = _ARITHMETIC[symbol](left, right)

@@ -38,7 +38,7 @@ def with_pattern(
             return EXHAUSTED
         if (doubt := doubt_in(option)) and not (isinstance(result, str) and doubt_in(result)):
             return doubt
-        return bounded(result) if isinstance(result, str) else result
+        return bounded(machine, result) if isinstance(result, str) else result
 
     return over_options(apply, without_none(text))
 
@@ -46,6 +46,7 @@ def with_pattern(
 def replace(
     machine: Machine, pattern: Value, flags: str, text: Value, by: Callable[[Any], str], count: int
 ) -> Value:
-    return with_pattern(
-        machine, pattern, flags, text, lambda found, s, timeout: found.sub(by, s, count, timeout=timeout)
-    )
+    def substitute(compiled: Any, string: str, timeout: float) -> Value:
+        return compiled.sub(lambda found: machine.weighed(by(found)), string, count, timeout=timeout)
+
+    return with_pattern(machine, pattern, flags, text, substitute)

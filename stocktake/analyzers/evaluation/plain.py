@@ -31,7 +31,7 @@ from stocktake.analyzers.evaluation.values import (
 def from_plain(machine: Machine, data: Any) -> Value:
     machine.spend(1)
     if isinstance(data, CONSTANTS):
-        return bounded(data) if isinstance(data, str) else data
+        return bounded(machine, data) if isinstance(data, str) else data
     if isinstance(data, (list, tuple)):
         return Sequence([from_plain(machine, item) for item in data], type(data).__name__)
     if isinstance(data, dict):
@@ -46,7 +46,7 @@ def to_plain(machine: Machine, value: Value) -> Any:
     machine.spend(1)
     value = usual(value)
     if isinstance(value, CONSTANTS):
-        return value
+        return machine.weighed(value)  # a list that holds it many times may be written out
     if type(value) is Sequence:
         items = [to_plain(machine, item) for item in (*value.items, *filter(None, [value.rest]))]
         return tuple(items) if value.kind == "tuple" else items

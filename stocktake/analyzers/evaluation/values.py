@@ -191,18 +191,28 @@ class Sequence:
         self.born = tick()
 
     def add(self, item: Value, gate: Gate = ()) -> None:
-        if self.kind == "set" and item in self.items:
-            if self.gates and not gate:
-                self.gates.pop(id(self.items[self.items.index(item)]), None)
-            return
+        if self.kind != "set" or item not in self.items:
+            self._append(item, gate)
+        elif self.gates and not gate:
+            self.gates.pop(id(self.items[self.items.index(item)]), None)
+
+    def _append(self, item: Value, gate: Gate) -> None:
         self.items.append(item)
         if gate:
             self.gates[id(item)] = gate
 
     def extend(self, other: Sequence, gate: Gate = ()) -> Sequence:
-        if gate or other.gates or self.kind == "set":
+        if self.kind == "set":
+            present = {item: item for item in self.items}
             for item, inner in other.entries():
-                self.add(item, gate + inner)
+                if item not in present:
+                    present[item] = item
+                    self._append(item, gate + inner)
+                elif not (gate or inner):
+                    self.gates.pop(id(present[item]), None)
+        elif gate or other.gates:
+            for item, inner in other.entries():
+                self._append(item, gate + inner)
         else:
             self.items += other.items
         self.rest = self.rest or other.rest

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from tree_sitter import Node
 
@@ -11,6 +12,7 @@ from stocktake.analyzers.languages.nodes import first_part
 
 Case = tuple[ir.Node, ir.Node, str, tuple[int, int]]  # test, body, the test's text, the body's lines
 _CONDITION_LENGTH = 120
+_MOST_DOUBLINGS = 6
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 
@@ -26,6 +28,8 @@ def lines_of(node: Node) -> tuple[ir.Line, ir.Line]:
 class Lowering:
     """A node of type `t` is lowered by the method `on_t`. One with no method is opaque."""
 
+    _doublings = 0
+
     def lower(self, node: Node | None) -> ir.Node:
         if node is None:
             return ir.NOTHING
@@ -37,6 +41,13 @@ class Lowering:
 
     def each(self, nodes: Iterable[Node]) -> list[ir.Node]:
         return [self.lower(node) for node in nodes]
+
+    def twice(self, node: Node | None) -> ir.Node:
+        """For code that the form holds in two places. Nested, that would double the work at each level."""
+        self._doublings += 1
+        lowered = self.lower(node) if self._doublings <= _MOST_DOUBLINGS else ir.OPAQUE
+        self._doublings -= 1
+        return lowered
 
     def inner(self, node: Node) -> ir.Node:
         """For a wrapper that changes nothing we follow: parentheses, `await`, a cast."""
@@ -69,10 +80,8 @@ def condition_text(node: Node | None) -> str:
 def number(spelling: str) -> ir.Node:
     spelling = spelling.replace("_", "")
     for read in (lambda: int(spelling, 0), lambda: float(spelling)):
-        try:
-            return ir.Const(read())
-        except ValueError:
-            continue
+        with suppress(ValueError):
+            return ir.Const(value) if (value := read()) < 2**64 or type(value) is float else ir.OPAQUE
     return ir.OPAQUE
 
 

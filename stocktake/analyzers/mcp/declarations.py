@@ -105,7 +105,12 @@ def shown(value: Value) -> str | None:
     )
     if text is None:
         return "" if choices == [""] else None
-    return text.translate(_ELLIPSES).encode(errors="replace").decode()
+    return printable(text.translate(_ELLIPSES))
+
+
+def printable(text: str) -> str:
+    """Plain text, without the halves of characters that an escape can spell."""
+    return text.encode(errors="replace").decode()
 
 
 def params_of(machine: Machine, schema: Value) -> tuple[list[Param], bool]:
@@ -119,7 +124,7 @@ def params_of(machine: Machine, schema: Value) -> tuple[list[Param], bool]:
     listed = access.elements(machine, usual(member(machine, schema, "required")))
     required = {name for name, gate in listed.entries() if isinstance(name, str) and holds_by_default(gate)}
     params = [
-        Param(str(name), name in required, shown(member(machine, details, "type")), _default(details))
+        Param(printable(name), name in required, shown(member(machine, details, "type")), _default(details))
         for name, details in properties.fields.items()
         if isinstance(name, str) and holds_by_default(properties.gates.get(name, ()))
     ]
@@ -129,7 +134,7 @@ def params_of(machine: Machine, schema: Value) -> tuple[list[Param], bool]:
 def _default(details: Value) -> str | None:
     value = usual(details).fields.get("default", MISSING) if isinstance(usual(details), Store) else MISSING
     return (
-        json.dumps(value, ensure_ascii=False)
+        printable(json.dumps(value, ensure_ascii=False))
         if isinstance(value, CONSTANTS) and not doubt_in(value)
         else None
     )
@@ -142,5 +147,7 @@ def annotations_of(value: Value) -> dict[str, bool | str]:
     given = {str(name).replace("_", "").lower(): value for name, value in fields.items()}
     found = {hint: given.get(hint.lower()) for hint in _HINTS}
     return {
-        hint: value for hint, value in found.items() if isinstance(value, (bool, str)) and not doubt_in(value)
+        hint: printable(value) if isinstance(value, str) else value
+        for hint, value in found.items()
+        if isinstance(value, (bool, str)) and not doubt_in(value)
     }

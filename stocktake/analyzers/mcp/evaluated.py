@@ -27,9 +27,9 @@ def evaluate(survey: Survey, uses_sdk: bool) -> Surface:
             try:
                 (search.run if uses_sdk else search.harvest)()
                 machine = search.machine
-                # A second pass takes more steps, and is thrown away if it runs out of them.
+                # A second pass takes more steps, and is thrown away if one start runs out of them.
                 could_go_on = (
-                    machine.cut_short and not machine.overruns and machine.steps < STEP_BUDGET * 2 // 3
+                    machine.cut_short and not machine.overruns and search.longest < STEP_BUDGET * 2 // 3
                 )
                 return read_surface(machine, search.results), could_go_on
             finally:

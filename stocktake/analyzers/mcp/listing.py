@@ -17,7 +17,7 @@ from stocktake.analyzers.evaluation.values import (
     usual,
 )
 from stocktake.analyzers.findings import Place, Prompt, Resource, Span, Tool, Unresolved
-from stocktake.analyzers.mcp.declarations import annotations_of, params_of, shown
+from stocktake.analyzers.mcp.declarations import annotations_of, params_of, printable, shown
 from stocktake.analyzers.mcp.handlers import Results, Served, find_handlers, function_of
 from stocktake.analyzers.mcp.registry import Dispatcher, Mount, Registration, Removal, Server
 from stocktake.analyzers.mcp.surface import Surface
@@ -111,7 +111,7 @@ def _step(call: Place) -> Place:
 def _names(value: Value) -> list[str]:
     """Each name that some configuration gives. One that is only a user's renaming adds nothing."""
     texts = [str.__str__(option) for option in options(value) if isinstance(option, str) and option]
-    known = [text.encode(errors="replace").decode() for text in texts if not doubt_in(text)]
+    known = [printable(text) for text in texts if not doubt_in(text)]
     return known or texts[:1] or [hole(doubt_in(usual(value)) or UNKNOWN)]
 
 

@@ -87,16 +87,11 @@ def surface_of(project: Project, survey: Survey, uses_sdk: bool) -> Surface:
         survey.answers.clear()
     from stocktake.analyzers.mcp.evaluated import evaluate
 
-    surface = msgspec.convert(msgspec.to_builtins(evaluate(survey, uses_sdk), enc_hook=_plain), Surface)
+    surface = msgspec.convert(msgspec.to_builtins(evaluate(survey, uses_sdk), enc_hook=int), Surface)
     project.diagnostics += survey.diagnostics
     if encoded := _recorded(tree, survey, surface):
         tree.cache.put({key: encoded})
     return surface
-
-
-def _plain(value: int | str) -> int | str:
-    """The evaluator's kinds of number and of text."""
-    return int(value) if isinstance(value, int) else "".join(value)
 
 
 def _recorded(tree: Tree, survey: Survey, surface: Surface) -> bytes | None:

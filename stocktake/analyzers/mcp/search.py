@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from stocktake.analyzers.evaluation import access, control, ir  # noqa: F401  (control holds rules)
 from stocktake.analyzers.evaluation.calls import MISUSE, call, default_of
 from stocktake.analyzers.evaluation.dialect import Source
-from stocktake.analyzers.evaluation.machine import STEP_BUDGET, Machine, OutOfSteps, Watcher
+from stocktake.analyzers.evaluation.machine import STEP_BUDGET, Machine, OutOfRoom, OutOfSteps, Watcher
 from stocktake.analyzers.evaluation.operators import CONSTANTS
 from stocktake.analyzers.evaluation.values import (
     ARGUMENT,
@@ -67,6 +67,7 @@ class Search(Watcher):
         self._harvest = Harvest()
         self._built: dict[tuple[object, ...], tuple[int, Value]] = {}
         self._attempts = 0
+        self.longest = 0  # the steps of one start
         self._blind_method = ""  # the last that was called on an unknown
         self._loaded: set[str] = set()
         self._answering = False
@@ -145,11 +146,14 @@ class Search(Watcher):
         if machine.steps > 2 * STEP_BUDGET and not self._answering:
             return
         self._attempts += 1
-        machine.step_limit = machine.steps + STEP_BUDGET
+        before = machine.steps
+        machine.step_limit = before + STEP_BUDGET
         try:
             action()
             while machine.postponed:
                 machine.postponed.pop(0)()
+        except (OutOfRoom, MemoryError):
+            machine.overruns.append((site, "the code makes more text and lists than can be held"))
         except OutOfSteps:
             machine.overruns.append((site, f"evaluation took more than {STEP_BUDGET:,} steps"))
         except RecursionError:
@@ -158,6 +162,7 @@ class Search(Watcher):
             # Whatever code it meets, the evaluator must leave the rest of the inventory standing.
             machine.overruns.append((site, "the evaluator met code that it could not follow"))
         machine.flow = None
+        self.longest = max(self.longest, machine.steps - before)
 
     def _start(self, program: str) -> None:
         if program not in self._loaded:
@@ -259,7 +264,8 @@ class Search(Watcher):
         self._answering = True
         for event in list(self.machine.events):
             if isinstance(event, Listing):
-                self._attempt(Site(event.trail[-1].path, event.trail[-1].line), partial(self._answer, event))
+                sites = (Site(place.path, place.line) for place in reversed(event.trail))
+                self._attempt(next(sites, Site(self.survey.first_file(), 1)), partial(self._answer, event))
         self._answering = False
 
     def _answer(self, listing: Listing) -> None:

@@ -16,6 +16,8 @@ from stocktake.analyzers.languages.lowering import (
 )
 from stocktake.analyzers.languages.nodes import field_text, first_part, parts_of
 
+_FLAG = re.compile(r"[A-Z]\w*VarP?").fullmatch
+_FILLS = re.compile(r"Unmarshal\w*|Decode(File)?|Process|ReadEnv|ReadConfig").fullmatch
 _ERROR_TEST = re.compile(r"\w*[eE]rr\w* ([!=])= nil").fullmatch
 
 
@@ -66,9 +68,10 @@ class Expressions(Lowering):
     def on_struct_type(self, node: Node, name: str = "") -> ir.Node:
         declared = []
         for member in parts_of(first_part(node)):
-            kind, tag = self.field(member, "type"), self.field(member, "tag")
-            words = tag.value if isinstance(tag, ir.Const) and tag.value else ""
             names = [text(each) for each in member.children_by_field_name("name")]
+            kind = (self.twice if len(names) > 1 else self.lower)(member.child_by_field_name("type"))
+            tag = self.field(member, "tag")
+            words = tag.value if isinstance(tag, ir.Const) and tag.value else ""
             own = re.sub(r"\[.*", "", field_text(member, "type")).rpartition(".")[2]
             declared += [ir.Field(each, kind, words, embedded=not names) for each in names or [own]]
         return ir.ClassOf(name, [], ir.NOTHING, line_of(node), declared)
@@ -89,19 +92,17 @@ class Expressions(Lowering):
         return self.field(node, "operand")
 
     def on_call_expression(self, node: Node) -> ir.Node:
-        args, callee = (
-            self.each(parts_of(node.child_by_field_name("arguments"))),
-            self.field(node, "function"),
-        )
+        callee, given = self.field(node, "function"), parts_of(node.child_by_field_name("arguments"))
+        # These fill a variable through a pointer, with what the user gives.
+        name = callee.name if isinstance(callee, ir.Attr) and given else ""
+        if _FLAG(name) and len(given) > 3:
+            return ir.Assign(self.lower(given[0]), ir.helper("filled", self.lower(given[-2])), declare=False)
+        args = [self.twice(arg) if _FILLS(name) else self.lower(arg) for arg in given]
         forwards = len(args) == 1 and isinstance(args[0], ir.Call) and args[0].line
         call = self._call(
             node, callee, [ir.Spread(ir.helper("results", args[0]))] if forwards else args, node
         )
-        # These fill a variable through a pointer, with what the user gives.
-        name = callee.name if isinstance(callee, ir.Attr) and args else ""
-        if re.fullmatch(r"[A-Z]\w*VarP?", name) and len(args) > 3:
-            return ir.Assign(args[0], ir.helper("filled", args[-2]), declare=False)
-        if re.fullmatch(r"Unmarshal\w*|Decode(File)?|Process|ReadEnv|ReadConfig", name):
+        if _FILLS(name):
             return ir.Block([ir.Assign(args[-1], ir.helper("filled", args[-1]), declare=False), call])
         return call
 

@@ -133,6 +133,9 @@ class _Statements(Expressions):
         return ir.Block([self.field(node, "initializer"), self.on_while_statement(node)], scoped=True)
 
     def on_while_statement(self, node: Node) -> ir.Node:
+        return self._while(node, self.field(node, "body"))
+
+    def _while(self, node: Node, body: ir.Node) -> ir.Node:
         condition = node.child_by_field_name("condition")
         test = (
             ir.Const(True)
@@ -143,14 +146,15 @@ class _Statements(Expressions):
             test = test.body[0]
         return ir.While(
             test,
-            self.field(node, "body"),
+            body,
             self.field(node, "increment"),
             condition_text(condition),
             line_of(node),
         )
 
     def on_do_statement(self, node: Node) -> ir.Node:
-        return ir.Block([ir.Breakable(self.field(node, "body")), self.on_while_statement(node)])
+        body = self.twice(node.child_by_field_name("body"))
+        return ir.Block([ir.Breakable(body), self._while(node, body)])
 
     def on_try_statement(self, node: Node) -> ir.Node:
         handler, final = node.child_by_field_name("handler"), node.child_by_field_name("finalizer")

@@ -177,7 +177,7 @@ class Expressions(Lowering, ABC):
         )
 
     def on_update_expression(self, node: Node) -> ir.Node:
-        target, symbol = self.field(node, "argument"), field_text(node, "operator")[0]
+        target, symbol = self.twice(node.child_by_field_name("argument")), field_text(node, "operator")[0]
         changed = ir.Assign(target, ir.Operation(symbol, [target, ir.Const(1)]), declare=False)
         if node.children[0].is_named:  # `i++` has the value from before
             return ir.Operation("-" if symbol == "+" else "+", [changed, ir.Const(1)])
@@ -199,10 +199,9 @@ class Expressions(Lowering, ABC):
 
     def on_augmented_assignment_expression(self, node: Node) -> ir.Node:
         left = node.child_by_field_name("left")
-        value = self._binary(
-            field_text(node, "operator")[:-1], self.lower(left), self.field(node, "right"), left
-        )
-        return ir.Assign(self.lower(left), value, declare=False)
+        target = self.twice(left)
+        value = self._binary(field_text(node, "operator")[:-1], target, self.field(node, "right"), left)
+        return ir.Assign(target, value, declare=False)
 
     def on_yield_expression(self, node: Node) -> ir.Node:
         value = self.inner(node)

@@ -135,26 +135,23 @@ class _Statements(Expressions):
 
     def on_try_statement(self, node: Node) -> ir.Node:
         clauses = {
-            clause.type: self.lower(parts_of(clause)[-1])
-            for clause in reversed(parts_of(node)[1:])
-            if parts_of(clause)
+            clause.type: parts_of(clause) for clause in reversed(parts_of(node)[1:]) if parts_of(clause)
         }
-        body: ir.Node = ir.Block([self.field(node, "body"), clauses.get("else_clause", ir.NOTHING)])
-        handler = clauses.get("except_clause", ir.Jump("raise", ir.NOTHING))
-        caught = first_part(
-            next((clause for clause in parts_of(node) if clause.type == "except_clause"), None)
+        otherwise, final = (
+            self.lower(clauses[kind][-1]) if kind in clauses else ir.NOTHING
+            for kind in ("else_clause", "finally_clause")
         )
+        body: ir.Node = ir.Block([self.field(node, "body"), otherwise])
+        caught = clauses.get("except_clause")
+        if caught is None:
+            return ir.Try(body, ir.Jump("raise", ir.NOTHING), final)
         first = first_part(node.child_by_field_name("body"))
-        if (
-            caught
-            and first
-            and _IMPORT_ERROR(text(caught))
-            and "import" in first.type
-            and text(first).split()[1][0] != "."
-        ):
-            # An optional dependency: the handler is what happens without it.
-            body = ir.If(ir.Const(PROBABLY), body, handler, f"{text(first).split()[1]} is installed")
-        return ir.Try(body, handler, clauses.get("finally_clause", ir.NOTHING))
+        imported = text(first).split()[1:2] if first and "import" in first.type else []
+        if not (imported and imported[0][0] != "." and _IMPORT_ERROR(text(caught[0]))):
+            return ir.Try(body, self.lower(caught[-1]), final)
+        # An optional dependency: the handler is what happens without it.
+        handler = self.twice(caught[-1])
+        return ir.Try(ir.If(ir.Const(PROBABLY), body, handler, f"{imported[0]} is installed"), handler, final)
 
     def on_with_statement(self, node: Node) -> ir.Node:
         steps = []

@@ -17,7 +17,9 @@ from stocktake.analyzers.languages.lowering import (
 )
 from stocktake.analyzers.languages.nodes import field_text, first_part, parts_of
 
-_ESCAPE = re.compile(r"\\(?:[\n\\'\"abfnrtv]|[0-7]{1,3}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})")
+_ESCAPE = re.compile(
+    r"\\(?:[\n\\'\"abfnrtv]|[0-7]{1,3}|x[0-9a-fA-F]{2}|(?:u|U000[0-9a-fA-F]|U0010)[0-9a-fA-F]{4})"
+)
 _COMPARISONS = {"is": "==", "is not": "!=", "not in": "!in"}
 
 
@@ -173,7 +175,10 @@ class Expressions(Lowering):
         return ir.Logic("and" if field_text(node, "operator") == "and" else "or", *both)
 
     def on_comparison_operator(self, node: Node) -> ir.Node:
-        operands = self.each(parts_of(node))
+        parts = parts_of(node)
+        operands = [
+            self.twice(part) if 0 < at < len(parts) - 1 else self.lower(part) for at, part in enumerate(parts)
+        ]
         result: ir.Node | None = None
         for position, sign in enumerate(node.children_by_field_name("operators")):
             symbol = _COMPARISONS.get(sign.type, sign.type)

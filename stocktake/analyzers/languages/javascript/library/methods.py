@@ -70,7 +70,11 @@ def _replace(flags: str, machine: Machine, text: str, old: Value, new: Value) ->
     def expand(found: Any) -> str:
         if not isinstance(usual(new), str):
             return text_of(machine, usual(call(machine, new, [found[0], *found.groups()])))
-        return re.sub(r"\$(\d|&)", lambda group: found[int(group[1].replace("&", "0"))] or "", usual(new))
+        return re.sub(
+            r"\$(\d|&)",
+            lambda group: machine.weighed(found[int(group[1].replace("&", "0"))] or ""),
+            usual(new),
+        )
 
     pattern = _as_pattern(old, flags)
     return replace(machine, pattern.source, pattern.flags, text, expand, 0 if pattern.everywhere else 1)

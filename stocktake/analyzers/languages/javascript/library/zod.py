@@ -120,6 +120,7 @@ def _parse(machine: Machine, schema: Schema, data: Value = None, *args: Value) -
         return over_options(
             lambda given: schema.default if given is None and schema.default is not MISSING else given, data
         )
+    machine.spend(10)
     parsed = Object()
     parsed.rest = doubt_in(usual(data))
     for key, field in schema.shape.fields.items():

@@ -9,7 +9,9 @@ from stocktake.analyzers.evaluation.dialect import Library
 from stocktake.analyzers.evaluation.machine import Machine
 from stocktake.analyzers.evaluation.operators import (
     CONSTANTS,
+    MAX_LENGTH,
     as_boolean,
+    bounded,
     negate,
     operate,
     over_options,
@@ -112,8 +114,9 @@ LIBRARY.add(
     Native(lambda machine, source: access.part(access.elements(machine, source), None, None, -1)),
     "builtins.reversed",
 )
-for _function in (min, max, abs, round, repr):
+for _function in (min, max, abs, repr):
     LIBRARY.add(pure(_function), "builtins." + _function.__name__)
+LIBRARY.add(pure(lambda number, digits=None: round(number, digits and max(digits, -20))), "builtins.round")
 for _kind in ("static", "class"):
     LIBRARY.add(
         Native(lambda machine, function, kind=_kind: Descriptor(kind, function)), f"builtins.{_kind}method"
@@ -329,4 +332,10 @@ def _format(machine: Machine, value: Value, field: str) -> Value:
 def _percent(machine: Machine, left: Value, right: Value) -> Value:
     if not isinstance(left, str):
         return operate(machine, "%", left, right)
-    return UNKNOWN if has_wide_field(left) else left % to_plain(machine, right)
+    if has_wide_field(left):
+        return UNKNOWN
+    given = to_plain(machine, right)
+    # A mapping's entry can be used any number of times.
+    if isinstance(given, dict) and left.count("%") * len(repr(given)) > 50 * MAX_LENGTH:
+        return EXHAUSTED
+    return bounded(machine, left % given)

@@ -35,11 +35,12 @@ from stocktake.analyzers.evaluation.values import (
 from stocktake.analyzers.languages.python.library.reflection import import_by_name
 
 LIBRARY = Library()
+_LONGEST_PATH = 4096
 
 
 class _Path(Model):
     def __init__(self, *pieces: str | PurePosixPath) -> None:
-        self.path = PurePosixPath(*pieces)
+        self.path = PurePosixPath(*(str(piece)[:_LONGEST_PATH] for piece in pieces))
 
     def text(self) -> str:
         return str(self.path)

@@ -26,6 +26,7 @@ from stocktake.analyzers.evaluation.values import (
 from stocktake.analyzers.languages.python.library.builtins import ELLIPSIS
 
 LIBRARY = Library()
+_COMPOUND = ("Annotated[]", "Union[]", "Optional[]", "Required[]", "NotRequired[]")
 _JSON_TYPES = {
     **dict.fromkeys(
         ("str", "bytes", "path", "anyurl", "httpurl", "datetime", "date", "uuid", "emailstr"), "string"
@@ -47,7 +48,7 @@ class Declared(NamedTuple):
 
     @property
     def _markers(self) -> list[Foreign]:
-        given = [self.default, *(part for part in type_parts(self.annotation))]
+        given = [self.default, *type_parts(self.annotation)]
         return [
             part
             for part in given
@@ -88,16 +89,15 @@ class Declared(NamedTuple):
 
 def type_parts(annotation: Value) -> list[Value]:
     """The members of a union, with what `Annotated` adds to them."""
-    annotation = usual(annotation)
-    if type(annotation) is Foreign and annotation.name in (
-        "Annotated[]",
-        "Union[]",
-        "Optional[]",
-        "Required[]",
-        "NotRequired[]",
-    ):
-        return [part for arg in annotation.args for part in type_parts(arg)]
-    return [annotation]
+    parts, pending, seen = [], [annotation], set()
+    while pending:
+        part = usual(pending.pop())
+        if type(part) is not Foreign or part.name not in _COMPOUND:
+            parts.append(part)
+        elif part not in seen:
+            seen.add(part)
+            pending += reversed(part.args)
+    return parts
 
 
 def json_type(annotation: Value) -> str | None:
