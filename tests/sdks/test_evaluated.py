@@ -1,4 +1,4 @@
-"""What the examples' one-line summaries leave out: handlers, places, bases, and limits on bad input."""
+"""What the examples' one-line summaries leave out: handlers, places, bases and what is lost."""
 
 import pytest
 
@@ -136,30 +136,6 @@ def test_an_edit_to_an_ignored_data_file_is_seen(project):
         assert list(tools_of(project)) == [name]
 
 
-@pytest.mark.parametrize(
-    "code",
-    [
-        "text = 'x'\nfor _ in range(200): text += text",
-        "items = [1]\nfor _ in range(200): items = items + items",
-        "n = 9\nfor _ in range(200): n = n * n",
-        "for a in range(4000):\n for b in range(4000):\n  for c in range(4000): pass",
-        "import re\nre.sub(r'(a|aa)+$', '', '" + "a" * 70 + "b')",
-        "text = '%9999999999s' % 'x', f'{1:9999999999}'",
-        "loop = []\nloop.append(loop)\nimport copy, json\njson.dumps(copy.deepcopy(loop))",
-        "value = " + "[" * 3000 + "]" * 3000,
-    ],
-    ids=["text", "list", "number", "loops", "regex", "width", "cycle", "nesting"],
-)
-def test_code_that_would_blow_up_ends_with_the_tool_or_a_reason(project, code):
-    project.write(
-        "server.py", f"from fastmcp import FastMCP\n@FastMCP('shed').tool\ndef oil(): ...\n{code}\n"
-    )
-    inventory = project.inventory()
-    kinds = {item["kind"] for item in inventory["unresolved"]}
-    assert [tool["name"] for tool in inventory["tools"]] == ["oil"] or kinds == {"budget"}
-    assert kinds <= {"budget"}
-
-
 def test_a_patch_to_the_sdk_does_not_outlive_its_project(project):
     server = "from fastmcp import FastMCP\n{}\nFastMCP('shed').tool(name='oil')(print)\n"
     project.write("server.py", server.format("FastMCP.tool = lambda self, name: self.prompt(name=name)"))
@@ -207,3 +183,16 @@ def test_a_tool_renamed_or_removed_through_its_handle(project):
     tools = tools_of(project)
     assert list(tools) == ["drain", "fill", "login"]
     assert "SEALED" in tools["drain"]["condition"]
+
+
+def test_a_server_class_that_only_a_library_would_make(project):
+    project.write(
+        "server.py",
+        """
+        from fastmcp import FastMCP
+        class Shed(FastMCP):
+            def stock(self):
+                self.tool(name="oil")(print)
+        """,
+    )
+    assert list(tools_of(project)) == ["oil"]

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from stocktake.analyzers.mcp import evaluated
+from stocktake.analyzers.mcp.evaluated import passes
 
 PYTHON = {
     "server.py": """
@@ -113,8 +113,8 @@ GO = {
 @pytest.fixture
 def evaluations(monkeypatch):
     """Grows by one with each fresh evaluation."""
-    made, evaluate = [], evaluated.evaluate
-    monkeypatch.setattr(evaluated, "evaluate", lambda *args: made.append(args) or evaluate(*args))
+    made, evaluate = [], passes.evaluate
+    monkeypatch.setattr(passes, "evaluate", lambda *args: made.append(args) or evaluate(*args))
     return made
 
 

@@ -11,6 +11,7 @@ from stocktake.analyzers.evaluation.operators import (
     chosen_at_run_time,
     concatenate,
     likely,
+    negate,
     operate,
     truth,
     undecided,
@@ -150,6 +151,10 @@ def some(machine: Machine, source: Value, test: Action) -> Value:
     return verdict
 
 
+def every(machine: Machine, source: Value, test: Action) -> Value:
+    return negate(machine, some(machine, source, lambda item: negate(machine, test(item))))
+
+
 def ordered(machine: Machine, source: Value) -> Sequence:
     """Sorted if it holds only names. The order of anything else has no bearing on what is listed."""
     result = copied(machine, source)
@@ -169,9 +174,12 @@ def flattened(machine: Machine, source: Value) -> Sequence:
     return result
 
 
+def chained(machine: Machine, *sources: Value) -> Sequence:
+    return flattened(machine, Sequence(sources))
+
+
 def joined(machine: Machine, separator: Value, source: Value) -> Value:
-    sequence = access.elements(machine, source)
-    parts = [part for item in (*sequence.items, *filter(None, [sequence.rest])) for part in (separator, item)]
+    parts = [part for item in access.elements(machine, source).with_rest() for part in (separator, item)]
     return concatenate(machine, parts[1:])
 
 

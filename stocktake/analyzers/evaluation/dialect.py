@@ -14,6 +14,7 @@ from stocktake.analyzers.evaluation.values import (
     Native,
     Store,
     Value,
+    doubt_in,
 )
 
 if TYPE_CHECKING:
@@ -73,6 +74,13 @@ class Dialect(ABC):
 
     @abstractmethod
     def import_module(self, machine: Machine, importer: str, module: str) -> Value: ...
+
+    def import_named(self, machine: Machine, name: Value) -> Value:
+        """By a name that the running code has worked out, if we could too."""
+        if not isinstance(name, str) or doubt_in(name):
+            machine.blind_imports += 1
+            return doubt_in(name) or UNKNOWN
+        return self.import_module(machine, machine.scope.source.path, str.__str__(name))
 
     @abstractmethod
     def builtin(self, name: str) -> Value: ...

@@ -78,7 +78,7 @@ def _call(machine: Machine, node: ir.Call) -> Value:
     for arg in node.args:
         value = machine.run(arg)
         if type(arg) is ir.Spread:
-            args += [*machine.weighed(value).items, *filter(None, [value.rest])]
+            args += machine.weighed(value).with_rest()
             gates.update(value.gates)
         else:
             args.append(value)

@@ -256,6 +256,10 @@ def contains(machine: Machine, item: Value, container: Value) -> Value:
     return PROBABLY_NOT
 
 
+def contains_any(machine: Machine, item: Value, container: Value) -> Value:
+    return over_options(partial(contains, machine), item, container)
+
+
 def operate(machine: Machine, symbol: str, left: Value, right: Value) -> Value:
     if type(left) is Either or type(right) is Either:
         if symbol == "+":

@@ -48,7 +48,7 @@ def to_plain(machine: Machine, value: Value) -> Any:
     if isinstance(value, CONSTANTS):
         return machine.weighed(value)  # a list that holds it many times may be written out
     if type(value) is Sequence:
-        items = [to_plain(machine, item) for item in (*value.items, *filter(None, [value.rest]))]
+        items = [to_plain(machine, item) for item in value.with_rest()]
         return tuple(items) if value.kind == "tuple" else items
     if type(value) in (Table, Object) and not getattr(value, "cls", None):
         return {key: to_plain(machine, item) for key, item in value.fields.items()}
@@ -120,4 +120,9 @@ def constant(value: Value) -> Native:
     return Native(lambda machine, *args, **keywords: value)
 
 
+def _exit(machine: Machine, *args: Value) -> None:
+    machine.flow = "raise"
+
+
+EXIT = Native(_exit)
 IDENTITY = Native(lambda machine, value=None, *args, **keywords: value)

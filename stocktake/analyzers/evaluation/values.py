@@ -224,6 +224,10 @@ class Sequence:
             return list(zip(self.items, itertools.repeat(())))
         return [(item, gates.get(id(item), ())) for item in self.items]
 
+    def with_rest(self) -> list[Value]:
+        """The elements, then one unknown for any others."""
+        return [*self.items, self.rest] if self.rest else list(self.items)
+
     def holding(self, items: Iterable[Value], kind: str = "list") -> Sequence:
         """The same elements, or some of them, rearranged."""
         copy = Sequence(items, kind, self.rest)

@@ -56,6 +56,14 @@ class Lowering:
     def nothing(self, node: Node) -> ir.Node:
         return ir.NOTHING
 
+    def on_identifier(self, node: Node) -> ir.Node:
+        return ir.Name(text(node))
+
+    def on_true(self, node: Node) -> ir.Node:
+        return ir.Const(node.type == "true")
+
+    on_false = on_true
+
     def on_return_statement(self, node: Node) -> ir.Node:
         return ir.Jump("return", self.inner(node))
 
@@ -77,8 +85,8 @@ def condition_text(node: Node | None) -> str:
     return words if len(words) <= _CONDITION_LENGTH else words[:_CONDITION_LENGTH] + "…"
 
 
-def number(spelling: str) -> ir.Node:
-    spelling = spelling.replace("_", "")
+def number(node: Node) -> ir.Node:
+    spelling = text(node).replace("_", "")
     for read in (lambda: int(spelling, 0), lambda: float(spelling)):
         with suppress(ValueError):
             return ir.Const(value) if (value := read()) < 2**64 or type(value) is float else ir.OPAQUE

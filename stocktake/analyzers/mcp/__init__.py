@@ -33,8 +33,8 @@ def find_surface(project: Project, graph: CallGraph) -> Surface:
             language == "javascript" and _routes_by_file(project)
         )
         if uses_sdk or any(_answers_by_hand(project.facts[path]) for path in paths):
-            from stocktake.analyzers.mcp.reuse import surface_of
-            from stocktake.analyzers.mcp.survey import Survey
+            from stocktake.analyzers.mcp.evaluated.reuse import surface_of
+            from stocktake.analyzers.mcp.evaluated.survey import Survey
 
             surface.add(surface_of(project, Survey(project, graph, language, paths), uses_sdk))
     surface.add(declared_surface(project, shipped))

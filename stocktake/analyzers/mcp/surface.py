@@ -4,6 +4,8 @@ from msgspec import Struct
 
 from stocktake.analyzers.findings import Prompt, Resource, Tool, Unresolved
 
+HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
+
 
 class Surface(Struct):
     tools: list[Tool] = []

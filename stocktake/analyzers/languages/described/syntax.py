@@ -15,6 +15,7 @@ from tree_sitter import Node
 
 from stocktake.analyzers.facts import Import
 from stocktake.analyzers.languages.grammars import text
+from stocktake.analyzers.languages.nodes import parts_of
 
 
 class Type(NamedTuple):
@@ -133,13 +134,13 @@ def _step(step: str) -> _Step:
     if step == ">":
         return _following
     if step == "*":
-        return _children
+        return parts_of
     if step.startswith("@"):
         kind = step[1:]
         return lambda node: [child for child in node.children if child.type == kind]
     if step.lstrip("-").isdigit():
         position = slice(int(step), int(step) + 1 or None)
-        return lambda node: _children(node)[position]
+        return lambda node: parts_of(node)[position]
     return lambda node: [child for child in node.children_by_field_name(step) if child.is_named]
 
 
@@ -148,7 +149,3 @@ def _following(node: Node) -> list[Node]:
     while after and after.is_extra:
         after = after.next_named_sibling
     return [after] if after else []
-
-
-def _children(node: Node) -> list[Node]:
-    return [child for child in node.named_children if not child.is_extra]  # without comments

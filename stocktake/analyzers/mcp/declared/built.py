@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from stocktake.analyzers.findings import Unresolved
+from stocktake.analyzers.languages.nodes import line_of
 from stocktake.analyzers.mcp.declared import gates, params
 from stocktake.analyzers.mcp.declared.calls import Caller, Made
 from stocktake.analyzers.mcp.declared.codebase import Codebase
@@ -141,7 +142,7 @@ class Built:
                 [path for path in codebase.matching(pattern) if sdk.reads(codebase, path)] if calls else []
             )
             for path, node in codebase.occurrences(pattern, paths):
-                around, line = codebase.outline(path).around(node), node.start_point.row + 1
+                around, line = codebase.outline(path).around(node), line_of(node)
                 if around and in_a_server(codebase, sdk, around):
                     found.append(around)
                     if node.text == b"addTool" and line != around.line:

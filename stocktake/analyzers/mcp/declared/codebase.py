@@ -8,6 +8,7 @@ from functools import cached_property
 
 from tree_sitter import Node
 
+from stocktake.analyzers.languages.nodes import line_of
 from stocktake.analyzers.mcp.declared.nodes import ancestors
 from stocktake.analyzers.mcp.declared.outline import Outline, only_for_tests
 from stocktake.analyzers.mcp.declared.syntax import Code, Declaration
@@ -77,7 +78,7 @@ class Codebase:
         """Each mention of a name, other than its declaration."""
         declared = {(found.path, found.line) for found in self.named(word)}
         for path, node in self.occurrences(rf"\b{re.escape(word)}\b", self.mentioning(word)):
-            if (path, node.start_point.row + 1) not in declared:
+            if (path, line_of(node)) not in declared:
                 yield path, node
 
     def named(self, name: str) -> list[Declaration]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from tree_sitter import Node
 
 from stocktake.analyzers.mcp.declared.codebase import Codebase
-from stocktake.analyzers.mcp.declared.nodes import IFS, ancestors, arms, slot, wording
+from stocktake.analyzers.mcp.declared.nodes import IFS, above, ancestors, arms, slot, wording
 from stocktake.analyzers.mcp.declared.syntax import Declaration, negated
 
 _GATING = re.compile(r"@(Conditional\w*|Profile|(If|Unless)Build\w+|LookupIf\w+)\b")
@@ -18,10 +18,8 @@ def of_declaration(declared: Declaration) -> list[str]:
     for node in (declared.node, *ancestors(declared.node)):
         marks = [mark for item in node.children[:1] if item.type == "modifiers" for mark in item.children]
         found += [wording(mark) for mark in marks if _GATING.match(wording(mark))]
-        before = node.prev_named_sibling if declared.path.endswith(".rs") else None
-        while before and (before.type == "attribute_item" or "comment" in before.type):
+        for before in reversed(above(node)) if declared.path.endswith(".rs") else ():
             found += re.findall(r"^#\[(cfg\(.*)\]$", wording(before))
-            before = before.prev_named_sibling
     return found + _enclosing(declared.node)
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from stocktake.analyzers.findings import Span
+from stocktake.analyzers.languages.nodes import lines_of
 from stocktake.analyzers.mcp.declared.calls import Caller, Made
 from stocktake.analyzers.mcp.declared.codebase import Codebase
 from stocktake.analyzers.mcp.declared.syntax import Declaration, words
@@ -59,8 +60,7 @@ class Handlers:
                 names = [
                     folder.constant(outline.lower(label), around) for label in _labels(arm.named_children[0])
                 ]
-                lines = arm.start_point.row + 1, arm.end_point.row + 1
-                found += [Span(path, *lines, str(name)) for name in names if isinstance(name, str)]
+                found += [Span(path, *lines_of(arm), str(name)) for name in names if isinstance(name, str)]
         return {span.name: span for span in sorted(found, key=lambda span: span.end_line - span.line)}
 
 

@@ -155,7 +155,7 @@ def _replace(text: str, old: Value, new: str) -> Value:
 def _of_string(text: str, name: str, args: list[Value]) -> Value:
     try:
         results = [_STRING_METHODS[name](form, *args) for form in forms(text)]
-    except (KeyError, TypeError, IndexError, re.error):
+    except (KeyError, TypeError, IndexError, OverflowError, re.error):
         return Unknown(text)
     return one_of(results) if all(isinstance(result, str) for result in results) else results[0]
 

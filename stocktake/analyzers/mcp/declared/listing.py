@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from stocktake.analyzers.findings import Prompt, Resource, Tool, Unresolved
+from stocktake.analyzers.languages.nodes import line_of
 from stocktake.analyzers.mcp.declared.built import LIST_METHOD, Built
 from stocktake.analyzers.mcp.declared.codebase import Codebase
 from stocktake.analyzers.mcp.declared.gates import any_of
@@ -109,12 +110,12 @@ def _doubts(codebase: Codebase, sdks: tuple[Sdk, ...], found_any: bool) -> Itera
         )
         for path, node in list(codebase.occurrences(sdk.relays, relaying))[:1]:
             reason = "This server asks another for its tools, and may offer them as its own."
-            yield Unresolved("dynamic", path, node.start_point.row + 1, reason)
+            yield Unresolved("dynamic", path, line_of(node), reason)
     if found_any:
         return
     dispatch = rf"{LIST_METHOD}\s*(=>|->|:|\))|(?<=case ){LIST_METHOD}"
     servers += codebase.occurrences(dispatch, codebase.matching(dispatch))
-    places = [(path, node.start_point.row + 1) for path, node in servers]
+    places = [(path, line_of(node)) for path, node in servers]
     for path, line in places[:1] or [(path, 1) for path in codebase.matching(_SERVER_LIBRARY)[:1]]:
         yield Unresolved(
             "lost", path, line, "A server is made here, but nothing that it lists could be found."

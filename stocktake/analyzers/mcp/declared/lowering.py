@@ -7,8 +7,9 @@ from itertools import groupby
 from tree_sitter import Node
 
 from stocktake.analyzers.languages.grammars import language_of, parse, text
+from stocktake.analyzers.languages.nodes import first_part, line_of, parts_of
 from stocktake.analyzers.mcp.declared import nodes
-from stocktake.analyzers.mcp.declared.nodes import after, child, parts, slot, wording
+from stocktake.analyzers.mcp.declared.nodes import after, child, slot, wording
 from stocktake.analyzers.mcp.declared.syntax import (
     Assign,
     Block,
@@ -50,7 +51,7 @@ class Lowering:
     def mark(self, node: Node) -> Call:
         """An attribute or annotation, or a base class with its arguments."""
         node = child(node, "constructor_invocation") or node
-        head = next((item for item in parts(node) if item.type != "use_site_target"), node)
+        head = next((item for item in parts_of(node) if item.type != "use_site_target"), node)
         call = self._call(node, bare(text(head)))
         if tokens := child(node, "token_tree"):
             return self._with_tokens(call, tokens)
@@ -58,8 +59,8 @@ class Lowering:
         return self.with_arguments(call, child(node, *_ARGUMENTS_OR_PAIRS))
 
     def with_arguments(self, call: Call, arguments: Node | None) -> Call:
-        for argument in parts(arguments):
-            items = parts(argument)
+        for argument in parts_of(arguments):
+            items = parts_of(argument)
             if argument.type == "shorthand_field_initializer":
                 call.named[text(argument)] = Name(text(argument))
             elif argument.type in _MAY_BE_NAMED and len(items) > 1:
@@ -69,31 +70,31 @@ class Lowering:
         return call
 
     def _call(self, node: Node, name: str, *args: Node | None) -> Call:
-        return Call(name, [self.code(arg) for arg in args], line=self._rows + node.start_point.row + 1)
+        return Call(name, [self.code(arg) for arg in args], line=self._rows + line_of(node))
 
     def _opaque(self, node: Node) -> Code:
-        return self._call(node, "?", *parts(node))
+        return self._call(node, "?", *parts_of(node))
 
     def _last(self, node: Node) -> Code:
-        return self.code(next(reversed(parts(node)), None))
+        return self.code(next(reversed(parts_of(node)), None))
 
     def _first(self, node: Node) -> Code:
-        return self.code(next(iter(parts(node)), None))
+        return self.code(first_part(node))
 
     def _cast(self, node: Node) -> Code:
         return self.code(slot(node, "value", "left"))
 
     def _block(self, node: Node) -> Code:
-        return Block([self.code(item) for item in parts(node)])
+        return Block([self.code(item) for item in parts_of(node)])
 
     def _items(self, node: Node) -> Code:
-        return self._call(node, "[]", *parts(node))
+        return self._call(node, "[]", *parts_of(node))
 
     def _array(self, node: Node) -> Code:
-        return self._call(node, "[]", *parts(child(node, "array_initializer", "initializer_expression")))
+        return self._call(node, "[]", *parts_of(child(node, "array_initializer", "initializer_expression")))
 
     def _spread(self, node: Node) -> Code:
-        return self._call(node, "...", *parts(node))
+        return self._call(node, "...", *parts_of(node))
 
     def _word(self, node: Node) -> Code:
         word = text(node)
@@ -117,7 +118,7 @@ class Lowering:
         return Call("+", joined) if holes else joined[0]
 
     def _member(self, node: Node) -> Code:
-        items = parts(node)
+        items = parts_of(node)
         if text(node).endswith("::class") and items:
             return Call("::class", [Name(bare(text(items[0])))])
         if len(items) < 2:
@@ -127,15 +128,15 @@ class Lowering:
         return Name(bare(text(items[-1])), Name(bare(text(owner))) if is_type else self.code(owner))
 
     def _class_literal(self, node: Node) -> Code:
-        return Call("::class", [Name(bare(text(item))) for item in parts(node)[:1]])
+        return Call("::class", [Name(bare(text(item))) for item in parts_of(node)[:1]])
 
     def _invocation(self, node: Node) -> Code:
-        items = parts(node)
+        items = parts_of(node)
         callee, trailing = items[0], child(child(node, "annotated_lambda"), "lambda_literal")
         holder = callee if callee.type in ("generic_function", "generic_name") else node
         if callee.type == "member_access_expression":
-            holder = parts(callee)[-1]
-        target = self.code(parts(callee)[0] if callee.type == "generic_function" else callee)
+            holder = parts_of(callee)[-1]
+        target = self.code(parts_of(callee)[0] if callee.type == "generic_function" else callee)
         if isinstance(target, Call) and trailing and not child(node, *_ARGUMENTS):
             call = target
         else:
@@ -218,13 +219,13 @@ class Lowering:
     def _binary(self, node: Node) -> Code:
         operands, operator = [node], _operator(node)
         while operands[-1].type == node.type and _operator(operands[-1]) == operator:
-            left, *_, right = parts(operands.pop())
+            left, *_, right = parts_of(operands.pop())
             operands += [right, left]
         return self._call(node, operator, *reversed(operands))
 
     def _unary(self, node: Node) -> Code:
         operator = node.children[0].type
-        return self._call(node, operator, *parts(node)) if operator in ("!", "-") else self._first(node)
+        return self._call(node, operator, *parts_of(node)) if operator in ("!", "-") else self._first(node)
 
     def _conditional_access(self, node: Node) -> Code:
         rest = self._last(node)
@@ -233,13 +234,13 @@ class Lowering:
         return rest
 
     def _index(self, node: Node) -> Code:
-        owner, *keys = parts(node)
+        owner, *keys = parts_of(node)
         return Call("get", [self.code(key) for key in keys], of=self.code(owner))
 
     def _variable(self, node: Node) -> Code:
         holder = slot(node, "pattern", "name") or child(node, "variable_declaration") or node
         is_wrapped = holder.type == "tuple_struct_pattern"  # `Some(x)`: wrappers fold to what they hold
-        name = text(parts(holder)[-1] if is_wrapped else child(holder, "identifier") or holder)
+        name = text(parts_of(holder)[-1] if is_wrapped else child(holder, "identifier") or holder)
         value = self.code(after(node, "="))
         if isinstance(value, Call) and value.name == "new" and value.of is None and node.parent:
             value.name = bare(wording(slot(node.parent, "type"))) or "new"
@@ -267,13 +268,13 @@ class Lowering:
         return Branch(self._first(node), condition, self.code(then), self.code(otherwise))
 
     def _for(self, node: Node) -> Code:
-        *_, pattern, over, body = [node, node, *parts(node)]
+        *_, pattern, over, body = [node, node, *parts_of(node)]
         names = re.findall(r"\w+", re.sub(r":[^,]*", "", text(pattern)))
         return Loop(names, self.code(over), self.code(body))
 
     def _return(self, node: Node) -> Code:
         label = slot(node, "label")
-        return Return(self.code(next((item for item in parts(node) if item != label), None)))
+        return Return(self.code(next((item for item in parts_of(node) if item != label), None)))
 
     def _function(self, node: Node) -> Code:
         return next(iter(self._declare(node)), Call("?"))
@@ -292,7 +293,7 @@ def _operator(node: Node) -> str:
 
 
 def _types(node: Node) -> list[str]:
-    return [text(item) for item in parts(child(node, "type_arguments", "type_argument_list"))]
+    return [text(item) for item in parts_of(child(node, "type_arguments", "type_argument_list"))]
 
 
 _MAY_BE_NAMED = (

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from stocktake.analyzers.findings import Place, Unresolved
+from stocktake.analyzers.languages.nodes import line_of
 from stocktake.analyzers.mcp.declared import gates, params
 from stocktake.analyzers.mcp.declared.calls import Caller
 from stocktake.analyzers.mcp.declared.codebase import Codebase
@@ -111,7 +112,7 @@ class Marked:
         offer.gates = gates.of_declaration(declared) + gates.of_uses(
             self._codebase, uses or self._routed(declared)
         )
-        offer.trail += [Place(path, node.start_point.row + 1, wording(node)) for path, node in uses[:1]]
+        offer.trail += [Place(path, line_of(node), wording(node)) for path, node in uses[:1]]
         offer.traced = bool(uses) or not self._sdk.registers
         return offer
 
@@ -171,12 +172,12 @@ class Marked:
         for path in self._paths:
             for _, node in self._codebase.occurrences(r"\bI(Incremental|Source)Generator\b", [path]):
                 reason = "This source generator writes tools when the project is built."
-                yield Unresolved("dynamic", path, node.start_point.row + 1, reason)
+                yield Unresolved("dynamic", path, line_of(node), reason)
         for path, node in self._codebase.occurrences(r"(?<=\bWithTools<)\w+>", self._registering):
             name = wording(node)
             if len(name) > 1 and not re.match("T[A-Z]", name) and not self._codebase.type(name, path):
                 reason = f"The tools of {name} are declared outside the code that was read."
-                yield Unresolved("lost", path, node.start_point.row + 1, reason)
+                yield Unresolved("lost", path, line_of(node), reason)
 
     def _in_macros(self) -> Iterator[Unresolved]:
         """Marks that the outline cannot hold: in a macro's body, or in code that did not parse."""
@@ -190,7 +191,7 @@ class Marked:
             }
             pattern = self._pattern.replace(r"[\[@,(]", r"(#\[|@|(?<=\s)\[)")
             for _, node in self._codebase.occurrences(pattern, [path]):
-                line = node.start_point.row + 1
+                line = line_of(node)
                 if line not in read and any(n.type in ("token_tree", "ERROR") for n in ancestors(node)):
                     yield Unresolved(
                         "lost", path, line, "This is declared in a macro, or in code that was not parsed."

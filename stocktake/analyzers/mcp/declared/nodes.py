@@ -7,19 +7,17 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from stocktake.analyzers.languages.grammars import text
+from stocktake.analyzers.languages.lowering import unescaped
+from stocktake.analyzers.languages.nodes import first_part, parts_of
 
 IFS = ("if_statement", "if_expression", "ternary_expression", "conditional_expression", "preproc_if")
 HOLE = "\0"  # where a string has an interpolation
-_ESCAPE = re.compile(r"\\(?:u\{?([0-9a-fA-F]{4})\}?|\n\s*|(.))")
-_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "s": " "}
-
-
-def parts(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if "comment" not in child.type] if node else []
+# Where these languages differ from the rest of the C family. A null character would pass for a hole.
+_OWN_ESCAPES = re.compile(r"\\([\\s0]|\n\s*)")
 
 
 def child(node: Node | None, *types: str) -> Node | None:
-    return next((found for found in parts(node) if found.type in types), None)
+    return next((found for found in parts_of(node) if found.type in types), None)
 
 
 def slot(node: Node, *fields: str) -> Node | None:
@@ -33,7 +31,7 @@ def wording(node: Node | None) -> str:
 def after(node: Node, token: str) -> Node | None:
     """The named child that follows a token such as `=`."""
     found = next((item for item in node.children if item.type == token), None)
-    return next((item for item in parts(node) if found and item.start_byte >= found.end_byte), None)
+    return next((item for item in parts_of(node) if found and item.start_byte >= found.end_byte), None)
 
 
 def ancestors(node: Node) -> Iterator[Node]:
@@ -42,11 +40,21 @@ def ancestors(node: Node) -> Iterator[Node]:
         yield node
 
 
+def above(node: Node) -> list[Node]:
+    """The comments and Rust attributes that stand before a declaration."""
+    found = []
+    while (before := node.prev_named_sibling) and (
+        "comment" in before.type or before.type == "attribute_item"
+    ):
+        found.append(node := before)
+    return found[::-1]
+
+
 def arms(node: Node) -> tuple[str, Node | None, Node | None]:
     """The condition of an `if` in words, and its two arms."""
-    test, then, otherwise = [*parts(node), None, None, None][:3]
+    test, then, otherwise = [*parts_of(node), None, None, None][:3]
     if test and test.type == "parenthesized_expression":
-        test = parts(test)[0]
+        test = first_part(test)
     return wording(test), then, otherwise
 
 
@@ -57,8 +65,8 @@ def string_of(node: Node, language: str) -> tuple[str, list[Node | str]]:
     for hole in [item for item in node.named_children if item.type.endswith("interpolation")]:
         pieces.append(source[start : hole.start_byte - node.start_byte])
         start = hole.end_byte - node.start_byte
-        holes += [item for item in parts(hole) if item.type != "interpolation_brace"][:1] or [hole]
-    written = HOLE.encode().join([*pieces, source[start:]]).decode(errors="replace").replace("\r\n", "\n")
+        holes += [item for item in parts_of(hole) if item.type != "interpolation_brace"][:1] or [hole]
+    written = HOLE.encode().join([*pieces, source[start:]]).decode(errors="replace")
     if language != "kotlin":
         return _unquoted(written, language), list(holes)
     remaining = iter(holes)
@@ -85,7 +93,4 @@ def _unquoted(written: str, language: str) -> str:
 
 
 def _unescaped(body: str) -> str:
-    def character(found: re.Match[str]) -> str:
-        return chr(int(found[1], 16)) if found[1] else _ESCAPED.get(found[2], found[2] or "")
-
-    return _ESCAPE.sub(character, body).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return unescaped(_OWN_ESCAPES.sub(lambda found: {"\\": found[0], "s": " "}.get(found[1], ""), body))

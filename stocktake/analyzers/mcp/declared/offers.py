@@ -6,8 +6,7 @@ from stocktake.analyzers.findings import Place, Span
 from stocktake.analyzers.mcp.declared.params import Params
 from stocktake.analyzers.mcp.declared.rules import Kind
 from stocktake.analyzers.mcp.declared.values import Instance, Value, key
-
-_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
+from stocktake.analyzers.mcp.surface import HINTS
 
 
 @dataclass
@@ -33,11 +32,11 @@ def annotations_of(fields: dict[str, Value]) -> dict[str, bool | str]:
     """The hints that the code states, among a tool's own settings or in an object of their own."""
     nested = fields.get("annotations") or fields.get("toolannotations") or fields.get("annotate")
     if isinstance(nested, Instance):
-        fields = fields | dict(zip(map(key, ("title", *_HINTS)), nested.args, strict=False)) | nested.fields
+        fields = fields | dict(zip(map(key, ("title", *HINTS)), nested.args, strict=False)) | nested.fields
     elif isinstance(nested, dict):
         fields = fields | {key(name): value for name, value in nested.items()}
     found: dict[str, bool | str] = {}
-    for hint in _HINTS:
+    for hint in HINTS:
         value = fields.get(key(hint), fields.get(key(hint.removesuffix("Hint"))))
         if isinstance(value, bool):
             found[hint] = value

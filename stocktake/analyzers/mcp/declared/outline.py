@@ -8,8 +8,9 @@ from typing import Literal
 from tree_sitter import Node
 
 from stocktake.analyzers.languages.grammars import language_of, parse, text
+from stocktake.analyzers.languages.nodes import line_of, parts_of
 from stocktake.analyzers.mcp.declared.lowering import Lowering
-from stocktake.analyzers.mcp.declared.nodes import after, child, parts, slot, wording
+from stocktake.analyzers.mcp.declared.nodes import above, after, child, slot, wording
 from stocktake.analyzers.mcp.declared.syntax import Block, Call, Code, Declaration, bare, words
 
 INITIALIZER = "<init>"
@@ -46,17 +47,7 @@ _TEST_ONLY = re.compile(r"#\[\s*(cfg\s*\(\s*(all\s*\(\s*)?test\b|(\w+::)?test\b)
 
 
 def only_for_tests(node: Node) -> bool:
-    return any(item.type == "attribute_item" and _TEST_ONLY(text(item)) for item in _above(node))
-
-
-def _above(node: Node) -> list[Node]:
-    """The comments and Rust attributes that stand before a declaration."""
-    found = []
-    while (before := node.prev_named_sibling) and (
-        "comment" in before.type or before.type == "attribute_item"
-    ):
-        found.append(node := before)
-    return found[::-1]
+    return any(item.type == "attribute_item" and _TEST_ONLY(text(item)) for item in above(node))
 
 
 class Outline:
@@ -66,7 +57,7 @@ class Outline:
         self.root = parse(self._language, source).root_node
         self._lowering = Lowering(path, lambda node: list(self._declared(node, None)))
         self.top = list(self._inside(self.root, None))
-        if statements := [node for node in parts(self.root) if node.type == "global_statement"]:
+        if statements := [node for node in parts_of(self.root) if node.type == "global_statement"]:
             code = Block([self.lower(node) for node in statements])
             self.top.insert(0, Declaration("function", "Main", path, self.root, 1, code=code))
         self.all = list(_flattened(self.top))
@@ -77,7 +68,9 @@ class Outline:
     def code(self, declared: Declaration) -> Code | None:
         if declared.code is None and (body := declared.body):
             if body.type == "lambda_literal":
-                declared.code = Block([self.lower(n) for n in parts(body) if n.type != "lambda_parameters"])
+                declared.code = Block(
+                    [self.lower(n) for n in parts_of(body) if n.type != "lambda_parameters"]
+                )
             else:
                 declared.code = self.lower(body)
             if isinstance(declared.code, Call) and declared.code.name == "new" and declared.code.of is None:
@@ -92,7 +85,7 @@ class Outline:
         return found
 
     def _inside(self, node: Node | None, owner: Declaration | None) -> Iterator[Declaration]:
-        for item in parts(node):
+        for item in node.named_children if node else ():  # `parts_of` would leave out what did not parse
             if self._language == "rust" and item.type != "attribute_item" and only_for_tests(item):
                 continue
             yield from self._inside(item, owner) if item.type in _GROUPS else self._declared(item, owner)
@@ -104,7 +97,7 @@ class Outline:
             yield self._function(node, owner)
         elif node.type in _FIELDS:
             holder = child(node, "variable_declaration") or node
-            declarators = [item for item in parts(holder) if item.type == "variable_declarator"]
+            declarators = [item for item in parts_of(holder) if item.type == "variable_declarator"]
             yield from (self._field(node, item, owner) for item in declarators or [node])
 
     def _new(
@@ -114,16 +107,16 @@ class Outline:
         name: Node | None,
         owner: Declaration | None,
     ) -> Declaration:
-        line = (name or node).start_point.row + 1
+        line = line_of(name or node)
         declared = Declaration(
             kind, wording(name).removeprefix("r#").strip("`@"), self.path, node, line, owner
         )
-        above = _above(node)
-        holders = [node, *above, *(n for n in parts(node) if n.type in ("modifiers", "attribute_list"))]
+        before = above(node)
+        holders = [node, *before, *(n for n in parts_of(node) if n.type in ("modifiers", "attribute_list"))]
         for holder in holders:
             if child(holder, "attribute_target_specifier") is None:
                 marks = [
-                    n for n in parts(holder) if n.type in ("attribute", "annotation", "marker_annotation")
+                    n for n in parts_of(holder) if n.type in ("attribute", "annotation", "marker_annotation")
                 ]
                 declared.marks += map(self._lowering.mark, marks)
         for mark in declared.marks:
@@ -132,8 +125,8 @@ class Outline:
         declared.modifiers = frozenset(
             text(n) for n in tokens if not n.is_named or n.type.endswith("modifier")
         )
-        declared.doc = _documentation(above, self._language)
-        variables = parts(child(node, "type_parameters", "type_parameter_list"))
+        declared.doc = _documentation(before, self._language)
+        variables = parts_of(child(node, "type_parameters", "type_parameter_list"))
         declared.type_params = [wording(child(n, "identifier", "type_identifier")) for n in variables]
         return declared
 
@@ -148,8 +141,8 @@ class Outline:
         if node.type == "object_creation_expression":
             base = self._lowering.with_arguments(Call(declared.name), slot(node, "arguments"))
             declared.name, declared.bases = "", [base]
-        for group in (item for item in parts(node) if item.type in _BASE_LISTS):
-            for base_node in parts(child(group, "type_list") or group):
+        for group in (item for item in parts_of(node) if item.type in _BASE_LISTS):
+            for base_node in parts_of(child(group, "type_list") or group):
                 if base_node.type == "argument_list" and declared.bases:
                     self._lowering.with_arguments(declared.bases[-1], base_node)
                 else:
@@ -199,7 +192,7 @@ class Outline:
             return [self._new("field", listed, listed, owner)]
         found: list[Declaration] = []
         modifiers = None
-        for item in parts(listed):
+        for item in parts_of(listed):
             before = item.prev_sibling
             if item.type == "parameter_modifiers":
                 modifiers = item
@@ -217,7 +210,7 @@ class Outline:
         declared = self._new("field", node, name, owner)
         declared.type = wording(slot(node, "type") or child(node, *_KOTLIN_TYPES))
         declared.body = after(node, "=")
-        declared.marks += [self._lowering.mark(n) for n in parts(modifiers) if n.type == "annotation"]
+        declared.marks += [self._lowering.mark(n) for n in parts_of(modifiers) if n.type == "annotation"]
         is_bare = node.type == "identifier" and self._language == "csharp"  # the grammar unwraps `params`
         if is_bare or node.type == "spread_parameter" or "vararg" in wording(modifiers).split():
             declared.modifiers |= {"vararg"}
@@ -231,8 +224,8 @@ def _flattened(declarations: list[Declaration]) -> Iterator[Declaration]:
         yield from _flattened(declared.members)
 
 
-def _documentation(above: list[Node], language: str) -> str:
-    written = [line.strip() for node in above for line in text(node).splitlines()]
+def _documentation(comments: list[Node], language: str) -> str:
+    written = [line.strip() for node in comments for line in text(node).splitlines()]
     lines = [line[3:].strip() for line in written if line.startswith("///")]
     if language != "csharp":
         return "\n".join(filter(None, lines))

@@ -7,6 +7,7 @@ from typing import Literal
 from tree_sitter import Node
 
 from stocktake.analyzers.findings import Place, Span
+from stocktake.analyzers.languages.nodes import lines_of
 
 
 @dataclass(slots=True)
@@ -92,7 +93,7 @@ class Declaration:
 
     @property
     def span(self) -> Span:
-        return Span(self.path, self.line, self.node.end_point.row + 1, self.name)
+        return Span(self.path, self.line, lines_of(self.node)[1], self.name)
 
 
 Code = Constant | Name | Call | Assign | Branch | Loop | Block | Return | Declaration

@@ -4,6 +4,7 @@ from stocktake.analyzers.evaluation import access, containers
 from stocktake.analyzers.evaluation.dialect import Library
 from stocktake.analyzers.evaluation.machine import Machine
 from stocktake.analyzers.evaluation.operators import over_options
+from stocktake.analyzers.evaluation.plain import EXIT
 from stocktake.analyzers.evaluation.values import (
     MISSING,
     Bound,
@@ -26,13 +27,12 @@ class Generic(Native):
     """A library's function whose first argument is its type argument."""
 
 
+LIBRARY.add(EXIT, "builtin.panic", "os.Exit", "log.Fatal", "log.Fatalf")
 LIBRARY.add(Native(lambda machine, error: error is not ERROR), "builtin.%succeeded")
 LIBRARY.add(
     Native(lambda machine, table, key: access.set_index(machine, table, key, MISSING)), "builtin.delete"
 )
-LIBRARY.add(
-    Native(lambda machine, target, source: containers.extend(machine, target, source)), "builtin.copy"
-)
+LIBRARY.add(Native(containers.extend), "builtin.copy")
 
 
 @LIBRARY.function("builtin.len")
@@ -47,11 +47,6 @@ def _append(machine: Machine, source: Value, *items: Value) -> Value:
     result.born = min(getattr(option, "born", machine.frames[-1].born) for option in options(source))
     containers.push(machine, result, *items)
     return result
-
-
-@LIBRARY.function("builtin.panic", "os.Exit", "log.Fatal", "log.Fatalf")
-def _panic(machine: Machine, *args: Value) -> None:
-    machine.flow = "raise"
 
 
 @LIBRARY.function("builtin.%results")

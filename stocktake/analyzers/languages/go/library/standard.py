@@ -60,9 +60,7 @@ LIBRARY.add(Native(lambda machine, name: Sequence([settable(""), settable(False)
 LIBRARY.add(IDENTITY, "encoding/json.RawMessage", "k8s-io/utils/ptr.To", "utils/ptr.To", "samber/lo.ToPtr")
 LIBRARY.add(Native(lambda machine, value: Sequence([value, None], "tuple")), "encoding/json.Marshal")
 LIBRARY.add(Native(lambda machine, source, item: operate(machine, "in", item, source)), "slices.Contains")
-LIBRARY.add(
-    Native(lambda machine, *sources: containers.flattened(machine, Sequence(sources))), "slices.Concat"
-)
+LIBRARY.add(Native(containers.chained), "slices.Concat")
 LIBRARY.add(
     Native(lambda machine, source, *_: containers.copied(machine, source)),
     "slices.Collect",

@@ -12,6 +12,7 @@ from stocktake.analyzers.evaluation.operators import (
     as_boolean,
     concatenate,
     contains,
+    contains_any,
     over_options,
     update,
 )
@@ -112,7 +113,7 @@ def _freeze(machine: Machine, target: Value) -> Value:
 
 @LIBRARY.function("global.Object.hasOwn", "global.Object.prototype.hasOwnProperty.call", "global.Reflect.has")
 def _has_own(machine: Machine, owner: Value, key: Value) -> Value:
-    return over_options(partial(contains, machine), key, owner)
+    return contains_any(machine, key, owner)
 
 
 @LIBRARY.function("global.%in")

@@ -1,6 +1,7 @@
 """JavaScript as the evaluator runs it: ES and CommonJS modules, and what compilers add to them."""
 
 import posixpath
+from functools import partial
 
 from stocktake.analyzers.evaluation import access
 from stocktake.analyzers.evaluation.calls import call
@@ -18,7 +19,6 @@ from stocktake.analyzers.evaluation.values import (
     Object,
     Scope,
     Value,
-    doubt_in,
 )
 from stocktake.analyzers.languages.grammars import grammar_of
 from stocktake.analyzers.languages.javascript.library import builtins, methods, node, zod
@@ -109,13 +109,7 @@ def _data(machine: Machine, path: str) -> Value:
 
 @_MODULES.function("global.require")
 def _require(machine: Machine, name: Value, *options: Value) -> Value:
-    def load(option: Value) -> Value:
-        if not isinstance(option, str) or doubt_in(option):
-            machine.blind_imports += 1
-            return doubt_in(option) or UNKNOWN
-        return machine.dialect.import_module(machine, machine.scope.source.path, option)
-
-    return over_options(load, name)
+    return over_options(partial(machine.dialect.import_named, machine), name)
 
 
 _MODULES.add(constant(_MODULES.models["global.require"]), "module.createRequire")

@@ -141,10 +141,6 @@ def _filter(machine: Machine, owner: Sequence, function: Value) -> Value:
     return containers.filtered(machine, owner, _on_each(machine, owner, function), text)
 
 
-def _every(machine: Machine, owner: Sequence, test: containers.Action) -> Value:
-    return negate(machine, containers.some(machine, owner, lambda item: negate(machine, test(item))))
-
-
 def _reduce(machine: Machine, owner: Sequence, function: Value, total: Value = MISSING) -> Value:
     def step(item: Value) -> None:
         nonlocal total
@@ -186,10 +182,10 @@ _ARRAY: Methods = {
     "findIndex": _with_callback(_position),
     "indexOf": lambda m, owner, item: _position(m, owner, partial(operate, m, "==", item)),
     "some": _with_callback(containers.some),
-    "every": _with_callback(_every),
+    "every": _with_callback(containers.every),
     "reduce": _reduce,
     "flat": lambda machine, owner, depth=1: containers.flattened(machine, owner),
-    "concat": lambda machine, *sources: containers.flattened(machine, Sequence(sources)),
+    "concat": containers.chained,
     "join": lambda machine, owner, separator=",": containers.joined(machine, separator, owner),
     "entries": containers.numbered,
     "splice": lambda machine, owner, start, count=0, *items: _add(machine, owner, *items),

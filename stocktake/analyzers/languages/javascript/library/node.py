@@ -15,7 +15,7 @@ from stocktake.analyzers.evaluation.files import (
     read_text,
 )
 from stocktake.analyzers.evaluation.machine import Machine
-from stocktake.analyzers.evaluation.plain import IDENTITY, constant, pure
+from stocktake.analyzers.evaluation.plain import EXIT, IDENTITY, constant, pure
 from stocktake.analyzers.evaluation.values import (
     OUTSIDE,
     Model,
@@ -38,14 +38,10 @@ class _Environment(Model):
         return settable(None)
 
 
-def _exit(machine: Machine, *args: Value) -> None:
-    machine.flow = "raise"
-
-
 for _process in ("global.process", "process"):
     LIBRARY.add(_Environment(), _process + ".env")
     LIBRARY.add(OUTSIDE, _process + ".argv")
-    LIBRARY.add(Native(_exit), _process + ".exit")
+    LIBRARY.add(EXIT, _process + ".exit")
     LIBRARY.add(constant(USERS_FILE), _process + ".cwd")
 
 LIBRARY.add(pure(lambda *pieces: posixpath.normpath("/".join(pieces))), "path.join")

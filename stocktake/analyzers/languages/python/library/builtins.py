@@ -12,14 +12,13 @@ from stocktake.analyzers.evaluation.operators import (
     MAX_LENGTH,
     as_boolean,
     bounded,
-    negate,
     operate,
     over_options,
     text_of,
     update,
     without_none,
 )
-from stocktake.analyzers.evaluation.plain import pure, to_plain
+from stocktake.analyzers.evaluation.plain import EXIT, pure, to_plain
 from stocktake.analyzers.evaluation.values import (
     EXHAUSTED,
     MISSING,
@@ -106,6 +105,7 @@ LIBRARY.add(ELLIPSIS, "builtins.Ellipsis")
 LIBRARY.add(
     Native(lambda machine, value: over_options(partial(containers.length, machine), value)), "builtins.len"
 )
+LIBRARY.add(EXIT, "builtins.exit", "builtins.quit", "sys.exit", "os._exit")
 LIBRARY.add(Native(containers.zipped), "builtins.zip")
 LIBRARY.add(Native(containers.numbered), "builtins.enumerate")
 LIBRARY.add(Native(containers.copied), "builtins.iter")
@@ -277,7 +277,7 @@ def _any(machine: Machine, source: Value) -> Value:
 
 @LIBRARY.function("builtins.all")
 def _all(machine: Machine, source: Value) -> Value:
-    return negate(machine, containers.some(machine, source, partial(negate, machine)))
+    return containers.every(machine, source, lambda item: item)
 
 
 @LIBRARY.function("builtins.next")
@@ -291,11 +291,6 @@ def _next(machine: Machine, source: Value, default: Value = UNKNOWN) -> Value:
 @LIBRARY.function("builtins.sum")
 def _sum(machine: Machine, source: Value, start: Value = 0) -> Value:
     return containers.flattened(machine, source) if type(start) is Sequence else UNKNOWN
-
-
-@LIBRARY.function("builtins.exit", "builtins.quit", "sys.exit", "os._exit")
-def _exit(machine: Machine, *args: Value) -> None:
-    machine.flow = "raise"
 
 
 @LIBRARY.function("builtins.%in_place")

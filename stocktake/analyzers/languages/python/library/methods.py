@@ -10,10 +10,9 @@ from stocktake.analyzers.evaluation import access, containers
 from stocktake.analyzers.evaluation.machine import Machine
 from stocktake.analyzers.evaluation.operators import (
     concatenate,
-    contains,
+    contains_any,
     negate,
     operate,
-    over_options,
     truth,
 )
 from stocktake.analyzers.evaluation.plain import constant, method, pure, replaced, shallow_copy
@@ -71,15 +70,8 @@ def _overlaps(machine: Machine, target: Sequence, other: Value) -> Value:
     return containers.some(machine, other, lambda item: contains_any(machine, item, target))
 
 
-def contains_any(machine: Machine, item: Value, target: Value) -> Value:
-    return over_options(partial(contains, machine), item, target)
-
-
 def _is_subset(machine: Machine, target: Value, other: Value) -> Value:
-    def is_outside(item: Value) -> Value:
-        return negate(machine, contains_any(machine, item, other))
-
-    return negate(machine, containers.some(machine, target, is_outside))
+    return containers.every(machine, target, lambda item: contains_any(machine, item, other))
 
 
 _SEQUENCE: dict[str, Native | Callable[..., Value]] = {

@@ -27,7 +27,6 @@ from stocktake.analyzers.evaluation.values import (
     Table,
     Unknown,
     Value,
-    doubt_in,
     options,
     usual,
 )
@@ -281,13 +280,10 @@ def import_by_name(
     machine: Machine, name: Value, package: Value = None, *args: Value, **keywords: Value
 ) -> Value:
     def load(option: Value) -> Value:
-        if not isinstance(option, str) or doubt_in(option):
-            machine.blind_imports += 1
-            return doubt_in(option) or UNKNOWN
-        if option.startswith(".") and isinstance(package, str):
+        if isinstance(option, str) and option.startswith(".") and isinstance(package, str):
             level = len(option) - len(option.lstrip("."))
             option = ".".join([package.rsplit(".", level - 1)[0], option[level:]])
-        return machine.dialect.import_module(machine, machine.scope.source.path, option)
+        return machine.dialect.import_named(machine, option)
 
     return over_options(load, name)
 

@@ -46,9 +46,7 @@ LIBRARY.add(pure(textwrap.dedent), "textwrap.dedent")
 LIBRARY.add(Native(deep_copy), "copy.deepcopy")
 LIBRARY.add(Native(shallow_copy), "copy.copy")
 LIBRARY.add(Native(containers.copied), "collections.deque")
-LIBRARY.add(
-    Native(lambda machine, *sources: containers.flattened(machine, Sequence(sources))), "itertools.chain"
-)
+LIBRARY.add(Native(containers.chained), "itertools.chain")
 LIBRARY.add(constant(Sequence(rest=EXHAUSTED)), "itertools.count", "itertools.cycle")
 LIBRARY.add(Native(lambda machine, **fields: Object(fields, machine.site)), "types.SimpleNamespace")
 LIBRARY.add(IDENTITY, "asyncio.run", "asyncio.create_task", "asyncio.wait_for")

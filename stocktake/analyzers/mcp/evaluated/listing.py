@@ -17,9 +17,9 @@ from stocktake.analyzers.evaluation.values import (
     usual,
 )
 from stocktake.analyzers.findings import Place, Prompt, Resource, Span, Tool, Unresolved
-from stocktake.analyzers.mcp.declarations import annotations_of, params_of, printable, shown
-from stocktake.analyzers.mcp.handlers import Results, Served, find_handlers, function_of
-from stocktake.analyzers.mcp.registry import Dispatcher, Mount, Registration, Removal, Server
+from stocktake.analyzers.mcp.evaluated.declarations import annotations_of, params_of, printable, shown
+from stocktake.analyzers.mcp.evaluated.handlers import Results, Served, find_handlers, function_of
+from stocktake.analyzers.mcp.evaluated.registry import Dispatcher, Mount, Registration, Removal, Server
 from stocktake.analyzers.mcp.surface import Surface
 from stocktake.analyzers.roles import Role
 

@@ -14,8 +14,8 @@ from stocktake.analyzers.evaluation.values import (
     Value,
     usual,
 )
-from stocktake.analyzers.mcp.declarations import SCHEMA_KEYS, read_offer
-from stocktake.analyzers.mcp.registry import Offer
+from stocktake.analyzers.mcp.evaluated.declarations import SCHEMA_KEYS, read_offer
+from stocktake.analyzers.mcp.evaluated.registry import Offer
 
 
 class Harvest:

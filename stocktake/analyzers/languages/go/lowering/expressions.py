@@ -25,18 +25,10 @@ class Expressions(Lowering):
     on_parenthesized_expression = on_parenthesized_type = on_type_elem = on_literal_element = Lowering.inner
     on_nil = Lowering.nothing
 
-    def on_identifier(self, node: Node) -> ir.Node:
-        return ir.Name(text(node))
-
-    on_type_identifier = on_package_identifier = on_identifier
-
-    def on_true(self, node: Node) -> ir.Node:
-        return ir.Const(node.type == "true")
-
-    on_false = on_true
+    on_type_identifier = on_package_identifier = Lowering.on_identifier
 
     def on_int_literal(self, node: Node) -> ir.Node:
-        return number(text(node))
+        return number(node)
 
     on_float_literal = on_int_literal
 

@@ -41,10 +41,9 @@ class Expressions(Lowering, ABC):
     def fresh(self) -> "Expressions":
         """A lowering for the body of another function."""
 
-    def on_identifier(self, node: Node) -> ir.Node:
-        return ir.Name(text(node))
-
-    on_this = on_shorthand_property_identifier = on_shorthand_property_identifier_pattern = on_identifier
+    on_this = on_shorthand_property_identifier = on_shorthand_property_identifier_pattern = (
+        Lowering.on_identifier
+    )
 
     def on_meta_property(self, node: Node) -> ir.Node:
         return ir.Name("%" + text(node))
@@ -52,13 +51,8 @@ class Expressions(Lowering, ABC):
     def on_super(self, node: Node) -> ir.Node:
         return ir.Super(THIS)
 
-    def on_true(self, node: Node) -> ir.Node:
-        return ir.Const(node.type == "true")
-
-    on_false = on_true
-
     def on_number(self, node: Node) -> ir.Node:
-        return number(text(node))
+        return number(node)
 
     def on_string(self, node: Node) -> ir.Node:
         return ir.Const(string_value(node))

@@ -22,10 +22,10 @@ from stocktake.analyzers.evaluation.values import (
 from stocktake.analyzers.languages.go.library.builtins import Generic
 from stocktake.analyzers.languages.go.library.dialect import Go
 from stocktake.analyzers.languages.go.library.types import is_struct, pointed_at, struct_schema
-from stocktake.analyzers.mcp.declarations import member, read_offer
-from stocktake.analyzers.mcp.handlers import functions_in
-from stocktake.analyzers.mcp.registry import Event, Kind, Offer, Server, here, register
-from stocktake.analyzers.mcp.sdks.sdk import Family, assumed_server, server_class, server_of
+from stocktake.analyzers.mcp.evaluated.declarations import member, read_offer
+from stocktake.analyzers.mcp.evaluated.handlers import functions_in
+from stocktake.analyzers.mcp.evaluated.registry import Event, Kind, Offer, Server, here, register
+from stocktake.analyzers.mcp.evaluated.sdks.sdk import Family, assumed_server, server_class, server_of
 
 LIBRARY = Library()
 _OFFICIAL = "modelcontextprotocol/go-sdk/mcp."

@@ -9,7 +9,7 @@ from stocktake.analyzers.evaluation.values import Site
 from stocktake.analyzers.evaluation.view import View, question, site_at
 from stocktake.analyzers.graph.calls import CallGraph
 from stocktake.analyzers.languages.grammars import language_of
-from stocktake.analyzers.mcp.leads import Leads, find_leads
+from stocktake.analyzers.mcp.evaluated.leads import Leads, find_leads
 from stocktake.analyzers.project import Project
 from stocktake.analyzers.roles import Role
 

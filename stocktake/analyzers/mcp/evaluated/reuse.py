@@ -17,8 +17,8 @@ from msgspec import Struct
 from stocktake.analyzers.evaluation import ir
 from stocktake.analyzers.evaluation.values import PROBABLY
 from stocktake.analyzers.evaluation.view import Question
+from stocktake.analyzers.mcp.evaluated.survey import Survey
 from stocktake.analyzers.mcp.surface import Surface
-from stocktake.analyzers.mcp.survey import Survey
 from stocktake.analyzers.project import Project
 from stocktake.workspace.cache import digest
 from stocktake.workspace.diagnostics import Diagnostic
@@ -85,7 +85,7 @@ def surface_of(project: Project, survey: Survey, uses_sdk: bool) -> Surface:
             project.diagnostics += record.diagnostics
             return surface
         survey.answers.clear()
-    from stocktake.analyzers.mcp.evaluated import evaluate
+    from stocktake.analyzers.mcp.evaluated.passes import evaluate
 
     surface = msgspec.convert(msgspec.to_builtins(evaluate(survey, uses_sdk), enc_hook=int), Surface)
     project.diagnostics += survey.diagnostics

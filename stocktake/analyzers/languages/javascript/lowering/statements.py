@@ -4,7 +4,7 @@ from tree_sitter import Node
 
 from stocktake.analyzers.evaluation import ir
 from stocktake.analyzers.languages.grammars import parse, text
-from stocktake.analyzers.languages.javascript.lowering_expressions import THIS, Expressions, string_value
+from stocktake.analyzers.languages.javascript.lowering.expressions import THIS, Expressions, string_value
 from stocktake.analyzers.languages.lowering import (
     Case,
     Lowering,

@@ -1,17 +1,13 @@
 """Evaluating one language's code in the order that finds the most: programs first, then what they missed."""
 
-import re
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 
-from stocktake.analyzers.evaluation import access, control, ir  # noqa: F401  (control holds rules)
+from stocktake.analyzers.evaluation import access, control  # noqa: F401  (control holds rules)
 from stocktake.analyzers.evaluation.calls import MISUSE, call, default_of
-from stocktake.analyzers.evaluation.dialect import Source
-from stocktake.analyzers.evaluation.machine import STEP_BUDGET, Machine, OutOfRoom, OutOfSteps, Watcher
-from stocktake.analyzers.evaluation.operators import CONSTANTS
+from stocktake.analyzers.evaluation.machine import STEP_BUDGET, OutOfRoom, OutOfSteps
 from stocktake.analyzers.evaluation.values import (
     ARGUMENT,
-    CUT_SHORT,
     MISSING,
     OUTSIDE,
     UNKNOWN,
@@ -20,11 +16,8 @@ from stocktake.analyzers.evaluation.values import (
     Foreign,
     Function,
     Lazy,
-    Object,
-    Scope,
     Sequence,
     Site,
-    Store,
     Unknown,
     Value,
     doubt_in,
@@ -32,20 +25,22 @@ from stocktake.analyzers.evaluation.values import (
     options,
     usual,
 )
-from stocktake.analyzers.mcp.declarations import member
-from stocktake.analyzers.mcp.handlers import Results, function_of
-from stocktake.analyzers.mcp.harvest import Harvest
-from stocktake.analyzers.mcp.leads import Lead
-from stocktake.analyzers.mcp.registry import Dispatcher, Listing, Offer, Registration, Server, register
-from stocktake.analyzers.mcp.sdks.sdk import Family, assumed_server
-from stocktake.analyzers.mcp.survey import Survey
+from stocktake.analyzers.mcp.evaluated.declarations import member
+from stocktake.analyzers.mcp.evaluated.handlers import function_of
+from stocktake.analyzers.mcp.evaluated.leads import Lead
+from stocktake.analyzers.mcp.evaluated.lookout import Lookout
+from stocktake.analyzers.mcp.evaluated.registry import (
+    Dispatcher,
+    Listing,
+    Offer,
+    Registration,
+    Server,
+)
+from stocktake.analyzers.mcp.evaluated.sdks.sdk import Family
+from stocktake.analyzers.mcp.evaluated.survey import Survey
 from stocktake.workspace.diagnostics import Diagnostic
 
 _STEPS_A_GLANCE = 20_000
-_ABOUT_SERVERS = re.compile(r"mcp|server", re.IGNORECASE).search
-_ADDS_TOOLS = re.compile(
-    r"register$|(register|add|attach|install|load|set_?up)_?(all$|\w*(tool|plugin))", re.IGNORECASE
-).match
 _LIST_KEYS = {
     "tool": ("tools",),
     "prompt": ("prompts",),
@@ -53,83 +48,23 @@ _LIST_KEYS = {
 }
 
 
-class Search(Watcher):
+class Search:
     def __init__(self, survey: Survey, family: Family, allowance: int) -> None:
         self.survey = survey
         self.family = family
         self.leads = survey.leads(tuple(sorted(family.constructors)), tuple(sorted(family.registrars)))
-        self._leading = {lead.site for lead in self.leads.found}
-        self.dialect = family.dialect()
-        self.machine = Machine(survey, Scope(None, Source("", self.dialect)), self, allowance)
-        self.results: Results = {}
-        self._assumed: dict[Class, Object] = {}
-        self._instances: dict[Class, Object] = {}
-        self._harvest = Harvest()
-        self._built: dict[tuple[object, ...], tuple[int, Value]] = {}
-        self._attempts = 0
+        self.lookout = Lookout(survey, family, self.leads, allowance)
+        self.machine = self.lookout.machine
+        self.dialect = self.machine.dialect
         self.longest = 0  # the steps of one start
-        self._blind_method = ""  # the last that was called on an unknown
         self._loaded: set[str] = set()
-        self._answering = False
-
-    def matters(self, function: Function, args: list[Value]) -> bool:
-        for arg in args:
-            if type(arg) is not str and (_server_in(arg) or self._harvest.is_in(arg)):
-                return True
-        return function.site in self._leading or (
-            self._answering and (len(self.machine.frames) < 3 or self.favours(function))
-        )
-
-    def favours(self, function: Function) -> bool:
-        return _is_about_tools(function.node.name)
-
-    def stand_in(self, machine: Machine, receiver: Unknown, method: str) -> Value:
-        self._blind_method = method
-        # What another library made is no server, whatever its methods are called.
-        if type(receiver) is Foreign and not _ABOUT_SERVERS(receiver.path):
-            return receiver
-        if (
-            type(receiver) is Foreign
-            and type(self.dialect.library.get(f"{receiver.path}.{method}")) is not Foreign
-        ):
-            return receiver
-        cls = self.family.stand_in(machine, method)
-        return receiver if cls is None else self._assumed.setdefault(cls, assumed_server(cls))
-
-    def handed(self, machine: Machine, callee: Unknown, args: list[Value]) -> None:
-        """A lost tool's `register(server)`, or a library's `add_tools(server)`, adds what we can't name."""
-        method, self._blind_method = self._blind_method, ""
-        server = next(filter(None, map(_server_in, args)), None)
-        if server is None or callee is ARGUMENT:
-            return
-        adds = _ADDS_TOOLS(callee.name if type(callee) is Foreign else method)
-        if callee is CUT_SHORT or adds or method in self.leads.methods:
-            register(machine, server, Offer("tool", callee))
-
-    def instead(self, function: Function, args: list[Value]) -> Value:
-        """Several programs often build the same server in the same way."""
-        if function.site not in self._leading:
-            return MISSING
-        attempt, result = self._built.get(_plain_call(function, args), (self._attempts, MISSING))
-        return MISSING if attempt == self._attempts else result
-
-    def returned(self, function: Function, args: list[Value], result: Value) -> None:
-        if function.site in self._leading and (key := _plain_call(function, args)):
-            self._built.setdefault(key, (self._attempts, result))
-        if self._answering and len(args) < 2 and all(isinstance(arg, Store) for arg in args):
-            self.results[(function, *map(id, args))] = result
-
-    def made(self, value: Value) -> None:
-        if type(value) is Object and value.cls is not None:
-            self._instances.setdefault(value.cls, value)
-        self.machine.finds += self._harvest.notice(value)
 
     def run(self) -> None:
         self._attempt(Site("", 1), partial(self.family.conventions, self.machine))
         for program, manifest in self.survey.programs():
             self._attempt(Site(manifest, 1), partial(self._start, program))
         for path in self.leads.constructing:
-            if (path, 0) in self._leading or not self._registrations():
+            if (path, 0) in self.lookout.leading or not self._registrations():
                 self._attempt(Site(path, 1), partial(self._start, path))
         traced = len(self.machine.events)
         self._sweep()
@@ -143,9 +78,9 @@ class Search(Watcher):
     def _attempt(self, site: Site, action: Callable[[], object]) -> None:
         """Each start has a budget of its own. Once two are spent, only list handlers are still asked."""
         machine = self.machine
-        if machine.steps > 2 * STEP_BUDGET and not self._answering:
+        if machine.steps > 2 * STEP_BUDGET and not self.lookout.answering:
             return
-        self._attempts += 1
+        self.lookout.attempts += 1
         before = machine.steps
         machine.step_limit = before + STEP_BUDGET
         try:
@@ -191,7 +126,9 @@ class Search(Watcher):
         return call(machine, callee, [], given)
 
     def _instance_of(self, cls: Class) -> Value:
-        known = next((instance for kind, instance in self._instances.items() if cls in kind.lineage), None)
+        known = next(
+            (instance for kind, instance in self.lookout.instances.items() if cls in kind.lineage), None
+        )
         return known or call(self.machine, cls, [ARGUMENT] * self._arity(cls))
 
     def _arity(self, cls: Class) -> int:
@@ -261,12 +198,12 @@ class Search(Watcher):
         )
 
     def _answer_list_requests(self) -> None:
-        self._answering = True
+        self.lookout.answering = True
         for event in list(self.machine.events):
             if isinstance(event, Listing):
                 sites = (Site(place.path, place.line) for place in reversed(event.trail))
                 self._attempt(next(sites, Site(self.survey.first_file(), 1)), partial(self._answer, event))
-        self._answering = False
+        self.lookout.answering = False
 
     def _answer(self, listing: Listing) -> None:
         machine = self.machine
@@ -317,27 +254,9 @@ class Search(Watcher):
         traced = {
             event.offer.declared for event in self._registrations() if not doubt_in(usual(event.offer.name))
         }
-        for offer in self._harvest.offers(machine):
+        for offer in self.lookout.harvest.offers(machine):
             if isinstance(offer.name, str) and not doubt_in(offer.name) and offer.declared not in traced:
                 machine.events.append(Registration(server, (), [], offer, inferred=True))
-
-
-@lru_cache(maxsize=4096)
-def _is_about_tools(name: str) -> bool:
-    return bool(re.search("tool|schema|openapi", name, re.IGNORECASE))
-
-
-def _server_in(value: Value) -> Server | None:
-    return value.model if type(value) is Object and type(value.model) is Server else None
-
-
-def _plain_call(function: Function, args: list[Value]) -> tuple[object, ...]:
-    """What tells one call from another, if it is given only constants and unknowns."""
-    given = [option for arg in args for option in options(arg)]
-    if not all(isinstance(option, (*CONSTANTS, Unknown)) for option in given):
-        return ()
-    constants = [option for option in given if not isinstance(option, Unknown)]
-    return (function, *constants)
 
 
 def _literal(default: Value) -> Value:

@@ -17,7 +17,7 @@ from stocktake.analyzers.languages.lowering import (
     lines_of,
 )
 from stocktake.analyzers.languages.nodes import field_text, first_part, parts_of
-from stocktake.analyzers.languages.python.lowering_expressions import Expressions
+from stocktake.analyzers.languages.python.lowering.expressions import Expressions
 
 _IMPORT_ERROR = re.compile(r"ImportError|ModuleNotFoundError").search
 _SUBJECT = ir.Name("%subject")

@@ -24,7 +24,7 @@ from stocktake.analyzers.evaluation.values import (
 )
 from stocktake.analyzers.languages.python.library.models import Declared, object_schema, type_parts
 from stocktake.analyzers.languages.python.library.reflection import declared_parameters
-from stocktake.analyzers.mcp.registry import (
+from stocktake.analyzers.mcp.evaluated.registry import (
     Kind,
     Offer,
 )

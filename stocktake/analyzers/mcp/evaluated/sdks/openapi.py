@@ -13,8 +13,8 @@ from stocktake.analyzers.evaluation.values import (
     options,
     usual,
 )
-from stocktake.analyzers.mcp.declarations import member
-from stocktake.analyzers.mcp.registry import Offer
+from stocktake.analyzers.mcp.evaluated.declarations import member
+from stocktake.analyzers.mcp.evaluated.registry import Offer
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 

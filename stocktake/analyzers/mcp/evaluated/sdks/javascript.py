@@ -21,8 +21,8 @@ from stocktake.analyzers.evaluation.values import (
 )
 from stocktake.analyzers.languages.javascript.library.dialect import JavaScript
 from stocktake.analyzers.languages.javascript.library.zod import Schema, json_schema
-from stocktake.analyzers.mcp.declarations import member, read_offer
-from stocktake.analyzers.mcp.registry import (
+from stocktake.analyzers.mcp.evaluated.declarations import member, read_offer
+from stocktake.analyzers.mcp.evaluated.registry import (
     KINDS,
     Dispatcher,
     Event,
@@ -34,9 +34,9 @@ from stocktake.analyzers.mcp.registry import (
     here,
     register,
 )
-from stocktake.analyzers.mcp.sdks import javascript_conventions
-from stocktake.analyzers.mcp.sdks.javascript_conventions import register_by_convention
-from stocktake.analyzers.mcp.sdks.sdk import Family, server_class, server_of
+from stocktake.analyzers.mcp.evaluated.sdks import javascript_conventions
+from stocktake.analyzers.mcp.evaluated.sdks.javascript_conventions import register_by_convention
+from stocktake.analyzers.mcp.evaluated.sdks.sdk import Family, server_class, server_of
 
 LIBRARY = Library(javascript_conventions.LIBRARY)
 _PACKAGES = ("@modelcontextprotocol/sdk", "@modelcontextprotocol/server")
@@ -119,8 +119,7 @@ def _add(kind: Kind, machine: Machine, server: Value, *records: Value) -> None:
 
 
 def _add_all(kind: Kind, machine: Machine, server: Value, records: Value) -> None:
-    listed = access.elements(machine, records)
-    for record in (*listed.items, *filter(None, [listed.rest])):
+    for record in access.elements(machine, records).with_rest():
         _add(kind, machine, server, record)
 
 

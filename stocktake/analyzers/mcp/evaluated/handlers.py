@@ -25,8 +25,8 @@ from stocktake.analyzers.evaluation.values import (
     usual,
 )
 from stocktake.analyzers.findings import Span
-from stocktake.analyzers.mcp.branches import literal_branches
-from stocktake.analyzers.mcp.registry import Dispatcher, Offer
+from stocktake.analyzers.mcp.evaluated.branches import literal_branches
+from stocktake.analyzers.mcp.evaluated.registry import Dispatcher, Offer
 
 Results = dict[tuple[object, ...], Value]  # of calls made for a list request, by function and arguments
 Overridden = dict[str, set[Span]]  # the methods that tools have gone through, by name

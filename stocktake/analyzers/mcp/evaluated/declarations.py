@@ -23,12 +23,12 @@ from stocktake.analyzers.evaluation.values import (
     usual,
 )
 from stocktake.analyzers.findings import Param
-from stocktake.analyzers.mcp.registry import Kind, Offer
+from stocktake.analyzers.mcp.evaluated.registry import Kind, Offer
+from stocktake.analyzers.mcp.surface import HINTS
 
 SCHEMA_KEYS = ("inputSchema", "input_schema", "InputSchema", "RawInputSchema")
 _STEPS_A_GETTER = 100_000
 _FAILURES: tuple[type[Exception], ...] = (OutOfSteps, RecursionError, *MISUSE)
-_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint", "title")
 _ELLIPSES = str.maketrans(dict.fromkeys(HOLES, "…"))
 
 
@@ -145,7 +145,7 @@ def annotations_of(value: Value) -> dict[str, bool | str]:
     record = usual(value)
     fields = record.fields if type(record) is Foreign or isinstance(record, Store) else {}
     given = {str(name).replace("_", "").lower(): value for name, value in fields.items()}
-    found = {hint: given.get(hint.lower()) for hint in _HINTS}
+    found = {hint: given.get(hint.lower()) for hint in (*HINTS, "title")}
     return {
         hint: printable(value) if isinstance(value, str) else value
         for hint, value in found.items()

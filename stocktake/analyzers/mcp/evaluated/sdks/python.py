@@ -27,8 +27,8 @@ from stocktake.analyzers.evaluation.values import (
     usual,
 )
 from stocktake.analyzers.languages.python.library.dialect import Python
-from stocktake.analyzers.mcp.declarations import member, read_offer
-from stocktake.analyzers.mcp.registry import (
+from stocktake.analyzers.mcp.evaluated.declarations import member, read_offer
+from stocktake.analyzers.mcp.evaluated.registry import (
     KINDS,
     Dispatcher,
     Event,
@@ -41,10 +41,10 @@ from stocktake.analyzers.mcp.registry import (
     here,
     register,
 )
-from stocktake.analyzers.mcp.sdks import python_functions
-from stocktake.analyzers.mcp.sdks.openapi import operations
-from stocktake.analyzers.mcp.sdks.python_functions import as_function, from_function
-from stocktake.analyzers.mcp.sdks.sdk import Family, server_class, server_of
+from stocktake.analyzers.mcp.evaluated.sdks import python_functions
+from stocktake.analyzers.mcp.evaluated.sdks.openapi import operations
+from stocktake.analyzers.mcp.evaluated.sdks.python_functions import as_function, from_function
+from stocktake.analyzers.mcp.evaluated.sdks.sdk import Family, server_class, server_of
 
 LIBRARY = Library(python_functions.LIBRARY)
 _WAYS_TO_START = "run run_async run_stdio_async run_http_async http_app streamable_http_app sse_app"

@@ -32,20 +32,11 @@ class Expressions(Lowering):
     on_parenthesized_expression = on_await = on_type = Lowering.inner
     on_none = Lowering.nothing
 
-    def on_identifier(self, node: Node) -> ir.Node:
-        return ir.Name(text(node))
-
-    def on_true(self, node: Node) -> ir.Node:
-        return ir.Const(True)
-
-    def on_false(self, node: Node) -> ir.Node:
-        return ir.Const(False)
-
     def on_ellipsis(self, node: Node) -> ir.Node:
         return ir.Name("Ellipsis")
 
     def on_integer(self, node: Node) -> ir.Node:
-        return number(text(node))
+        return number(node)
 
     on_float = on_integer
 

@@ -20,8 +20,8 @@ from stocktake.analyzers.evaluation.values import (
 from stocktake.analyzers.languages.javascript.library.zod import (
     json_schema,
 )
-from stocktake.analyzers.mcp.declarations import member, read_offer
-from stocktake.analyzers.mcp.registry import KINDS, Kind, Server, register
+from stocktake.analyzers.mcp.evaluated.declarations import member, read_offer
+from stocktake.analyzers.mcp.evaluated.registry import KINDS, Kind, Server, register
 from stocktake.analyzers.roles import Role
 
 LIBRARY = Library()

@@ -7,7 +7,7 @@ from stocktake.analyzers.evaluation.calls import MISUSE
 from stocktake.analyzers.evaluation.dialect import Dialect
 from stocktake.analyzers.evaluation.machine import Machine
 from stocktake.analyzers.evaluation.values import UNKNOWN, Class, Foreign, Native, Object, Value, usual
-from stocktake.analyzers.mcp.registry import Offer, Server, register
+from stocktake.analyzers.mcp.evaluated.registry import Offer, Server, register
 
 
 class Family(NamedTuple):

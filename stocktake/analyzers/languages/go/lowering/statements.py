@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from stocktake.analyzers.evaluation import ir
-from stocktake.analyzers.languages.go.lowering_expressions import Expressions
+from stocktake.analyzers.languages.go.lowering.expressions import Expressions
 from stocktake.analyzers.languages.grammars import parse, text
 from stocktake.analyzers.languages.lowering import (
     Case,

@@ -1,13 +1,13 @@
-"""The surface of the servers that are written in a language which we evaluate."""
+"""A quick search for one language's tools, and a thorough one if that left holes."""
 
 import importlib
 import sys
 
 from stocktake.analyzers.evaluation.machine import STEP_BUDGET
-from stocktake.analyzers.mcp.listing import read_surface
-from stocktake.analyzers.mcp.search import Search
+from stocktake.analyzers.mcp.evaluated.listing import read_surface
+from stocktake.analyzers.mcp.evaluated.search import Search
+from stocktake.analyzers.mcp.evaluated.survey import Survey
 from stocktake.analyzers.mcp.surface import Surface
-from stocktake.analyzers.mcp.survey import Survey
 
 # Each call in the analysed code takes some dozens of our own frames.
 _RECURSION_LIMIT = 6_000
@@ -17,7 +17,7 @@ _QUICK, _THOROUGH = 100, 1_500
 
 def evaluate(survey: Survey, uses_sdk: bool) -> Surface:
     """A server that speaks the protocol without an SDK has no registrations, so it is only harvested."""
-    family = importlib.import_module(f"stocktake.analyzers.mcp.sdks.{survey.language}").FAMILY
+    family = importlib.import_module(f"stocktake.analyzers.mcp.evaluated.sdks.{survey.language}").FAMILY
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
     try:
@@ -31,7 +31,7 @@ def evaluate(survey: Survey, uses_sdk: bool) -> Surface:
                 could_go_on = (
                     machine.cut_short and not machine.overruns and search.longest < STEP_BUDGET * 2 // 3
                 )
-                return read_surface(machine, search.results), could_go_on
+                return read_surface(machine, search.lookout.results), could_go_on
             finally:
                 search.machine.restore_libraries()
 
