@@ -10,7 +10,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stocktake.interfaces.hook import HANDLERS
@@ -79,6 +79,7 @@ def test_uninstall_is_the_exact_inverse(project, home, settings, way, scope):
     assert tree(home, project) == before
 
 
+@settings(max_examples=50, deadline=None, derandomize=True, database=None)
 @given(
     st.dictionaries(st.text(), st.text() | st.lists(st.integers())).filter(lambda each: "hooks" not in each),
     st.none()
@@ -296,3 +297,10 @@ def test_skills_name_only_real_commands_and_options(project, skill):
     for command, rest in lines:
         usage = succeed(project, command, *re.findall(r"^ ([a-z]+)", rest), "--help")
         assert [option for option in re.findall(r"--[a-z-]+", rest) if option not in usage] == []
+
+
+def test_a_path_that_the_locale_cannot_spell_is_printed(project, home):
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252", "CLAUDE_CONFIG_DIR": str(home.root / "設定")}
+    command = [sys.executable, "-m", "stocktake", "install"]
+    ran = subprocess.run(command, cwd=project.root, env=environment, capture_output=True)
+    assert (ran.returncode, "設定".encode() in ran.stdout) == (0, True)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from stocktake.lifecycle.close import Tidied
     from stocktake.lifecycle.start import Started
 
+ASK_FOR_A_PURPOSE = "ask the user for a purpose, and run `stocktake purpose set TEXT`."
 _LONGEST_CUSTOM = 6000
 _CHOOSE = (
     "ask the user to choose Continue, Verify first (an independent subagent that doubts it is done), "
@@ -112,7 +113,7 @@ def _next_step(started: "Started") -> str:
     if started.would_change:
         return f"Next: ask about the shared files, and run `stocktake start {options}`. Then {_CHOOSE}"
     if started.purpose is None:
-        return "Next: ask the user for a purpose, and run `stocktake purpose set TEXT`."
+        return f"Next: {ASK_FOR_A_PURPOSE}"
     if started.mode == "reconcile":
         return f"Next: {_CHOOSE}"
     commit = "have the user commit the shared files, " if started.git and not started.just_me else ""

@@ -10,7 +10,8 @@ from stocktake.interfaces.memory_text import listed, say, shown
 from stocktake.interfaces.printing import emit_json
 from stocktake.lifecycle.tasks.board import Board
 from stocktake.lifecycle.tasks.bundle import BROWSER_CHECK, advise, has_ui_file
-from stocktake.lifecycle.tasks.steps import Finished, status
+from stocktake.lifecycle.tasks.finishing import Finished
+from stocktake.lifecycle.tasks.steps import status
 from stocktake.lifecycle.tasks.verifying import Verified
 from stocktake.memory.plan.reading import PLAN_PATH, Task
 from stocktake.templates.text import counted

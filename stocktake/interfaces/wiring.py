@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from stocktake.interfaces.memory_text import say
+
 if TYPE_CHECKING:
     from stocktake.lifecycle.install.changes import Plan
     from stocktake.lifecycle.install.doctor import Finding
@@ -35,15 +37,15 @@ def plan_fields(plan: "Plan", dry_run: bool) -> dict[str, object]:
 def print_plan(plan: "Plan", dry_run: bool) -> None:
     for change in plan.changes:
         done = f"{change.action.capitalize()}d {plan.target.folder / change.name}"
-        click.echo(change.diff(plan.target.folder) if dry_run else done)
+        say(change.diff(plan.target.folder) if dry_run else done)
     for path in plan.edited:
-        click.echo(f"Left {path}, which was edited after it was installed.")
+        say(f"Left {path}, which was edited after it was installed.")
     if dry_run:
-        click.echo("Nothing was changed: this was a dry run." if plan.changes else "Nothing would change.")
+        say("Nothing was changed: this was a dry run." if plan.changes else "Nothing would change.")
 
 
 def print_findings(findings: "list[Finding]") -> None:
     from stocktake.templates.text import printable
 
     for finding in findings:
-        click.echo(f"{finding.level:<8} {printable(finding.message)}")
+        say(f"{finding.level:<8} {printable(finding.message)}")

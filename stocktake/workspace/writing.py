@@ -44,6 +44,10 @@ def write_generated(path: Path, content: bytes, *, within: Path) -> None:
             _replace(target, content)
 
 
+def lock_file(target: Path) -> Path:
+    return target.with_name(f".{target.name}.lock")
+
+
 def refuse_link(path: Path) -> None:
     if os.path.islink(path):
         raise BadInput(f"Will not write {path}: it is a link to another file. Remove the link.")
@@ -96,7 +100,7 @@ def _locked(target: Path) -> Iterator[None]:
     from filelock import FileLock
 
     target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.with_name(f".{target.name}.lock"), timeout=_LOCK_SECONDS):
+    with FileLock(lock_file(target), timeout=_LOCK_SECONDS):
         yield
 
 

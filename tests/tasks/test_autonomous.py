@@ -146,7 +146,7 @@ def test_a_commit_that_a_hook_rejects_ticks_nothing(work):
     assert work("commit")["commit"]["files"] == [PLAN, "shop.py"]
 
 
-@pytest.mark.parametrize(("point", "then"), [("named_files", "commit"), ("_mark", "resume")])
+@pytest.mark.parametrize(("point", "then"), [("named_files", "commit"), ("tick", "resume")])
 def test_an_interrupted_commit_is_not_made_twice(work, monkeypatch, point, then):
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -155,7 +155,7 @@ def test_an_interrupted_commit_is_not_made_twice(work, monkeypatch, point, then)
     change(work, 1)
     work("verify")
     with monkeypatch.context() as patch:
-        patch.setattr(f"stocktake.lifecycle.tasks.steps.{point}", interrupt)
+        patch.setattr(f"stocktake.lifecycle.tasks.finishing.{point}", interrupt)
         assert work.project.run("tasks", "commit").returncode == 130
     assert f"tasks {then}" in work("status")["next"]
     work(then)
@@ -338,3 +338,15 @@ def test_an_interruption_just_after_the_commit_leaves_the_users_staged_lines_alo
     work("commit")
     assert (added(work, "show"), added(work, "diff", "--cached")) == (["line_17"], ["line_1"])
     assert work.git("diff") == ""
+
+
+def test_an_untracked_file_stays_so_unless_the_user_stages_it(work):
+    for name in ("draft.txt", "wanted.txt"):
+        work.write(name, "mine\n")
+    begin(work, "a", "b")
+    work("pause")
+    work.git("add", "wanted.txt")
+    work("resume")
+    work.git("add", "-A")
+    assert finish(work)["commit"]["files"] == [PLAN]
+    assert work.git("status", "--porcelain") == "A  wanted.txt\n?? draft.txt"

@@ -5,6 +5,7 @@ from typing import Literal
 import click
 
 from stocktake.interfaces import wiring
+from stocktake.interfaces.memory_text import say
 from stocktake.interfaces.printing import emit_json
 
 
@@ -47,7 +48,7 @@ def install(
     wiring.print_plan(plan, dry_run)
     if dry_run:
         return
-    click.echo("Installed. Restart Claude Code, and type /start." if plan.changes else "Already up to date.")
+    say("Installed. Restart Claude Code, and type /start." if plan.changes else "Already up to date.")
     if plan.changes and plan.way == "skills":
-        click.echo(f"For the MCP tools too: claude mcp add --scope {scope} stocktake -- stocktake mcp")
+        say(f"For the MCP tools too: claude mcp add --scope {scope} stocktake -- stocktake mcp")
     wiring.print_findings(findings)

@@ -7,8 +7,6 @@ from stocktake.interfaces.memory_text import listed, say, shown
 from stocktake.interfaces.printing import emit_json
 from stocktake.interfaces.typed import Sentence, typed
 
-_ASK = "Next: ask the user for a purpose, and run `stocktake purpose set TEXT`."
-
 
 @click.command(cls=Sentence, short_help="Show, redefine or close the project's purpose.")
 @click.argument("action", required=False, type=click.Choice(["set", "close"]))
@@ -46,6 +44,7 @@ def purpose(action: str | None, text: tuple[str, ...], as_json: bool) -> None:
     if as_json:
         emit_json({"schema": 1, **vars(changed), "custom": custom})
         return
+    step = memory_text.ASK_FOR_A_PURPOSE if bank.started else "run `stocktake start`."
     say(
         f"Closed: {shown(changed.closed)}" if changed.closed else "",
         *memory_text.tidied_lines(changed),
@@ -53,9 +52,5 @@ def purpose(action: str | None, text: tuple[str, ...], as_json: bool) -> None:
         f"Purpose: {shown(changed.purpose, 4000)}" if changed.purpose else "No purpose is active.",
         memory_text.redaction_notice(changed.purpose or ""),
         *memory_text.custom_lines(custom),
-        "Next: work towards it."
-        if changed.purpose
-        else _ASK
-        if bank.started
-        else "Next: run `stocktake start`.",
+        "Next: work towards it." if changed.purpose else f"Next: {step}",
     )

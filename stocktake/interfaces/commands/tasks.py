@@ -11,7 +11,7 @@ from stocktake.interfaces.tasks_text import outline, report, report_finished, re
 from stocktake.interfaces.typed import Name, Sentence, each_typed, typed
 from stocktake.lifecycle.session_id import current_session
 from stocktake.lifecycle.tasks import bundle as bundles
-from stocktake.lifecycle.tasks import importing, loop, steps, verifying
+from stocktake.lifecycle.tasks import finishing, importing, loop, steps, verifying
 from stocktake.lifecycle.tasks.board import Board
 from stocktake.memory.bank import Bank, storable
 from stocktake.memory.plan.edits import NewTask, new_plan
@@ -269,7 +269,7 @@ def resume(as_json: bool) -> None:
 @_json
 def archive(unfinished: bool, as_json: bool) -> None:
     """Move the plan to the archive, and summarise it."""
-    report_finished(steps.archive(project_root(None), unfinished=unfinished), as_json)
+    report_finished(finishing.archive(project_root(None), unfinished=unfinished), as_json)
 
 
 @tasks.command("import")
@@ -291,10 +291,10 @@ def _finish(
     commits: bool,
 ) -> None:
     root = project_root(None)
-    how = steps.Finishing(
+    how = finishing.Finishing(
         approved, commits, each_typed(learned), storable(typed(message)), _from_root(root, leave)
     )
-    finished = steps.finish(root, how)
+    finished = finishing.finish(root, how)
     report_finished(finished, as_json)
     click.get_current_context().exit(1 if finished.board.task else 0)
 

@@ -5,6 +5,7 @@ from typing import Literal
 import click
 
 from stocktake.interfaces import wiring
+from stocktake.interfaces.memory_text import say
 from stocktake.interfaces.printing import emit_json
 
 
@@ -37,11 +38,11 @@ def uninstall(scope: Literal["user", "project"], dry_run: bool, as_json: bool) -
         return
     wiring.print_plan(plan, dry_run)
     if not plan.changes:
-        click.echo(f"`stocktake install` has put nothing in {plan.target.folder}.")
+        say(f"`stocktake install` has put nothing in {plan.target.folder}.")
     for command in others:
-        click.echo(f"Another copy is installed. To remove it: {command}")
+        say(f"Another copy is installed. To remove it: {command}")
     if data:
-        click.echo("Data that stays:")
+        say("Data that stays:")
         for path, holds in data.items():
-            click.echo(f"  {path}: {holds}")
-        click.echo("Any other repository that you opened keeps its snapshots in .git/stocktake/.")
+            say(f"  {path}: {holds}")
+        say("Any other repository that you opened keeps its snapshots in .git/stocktake/.")

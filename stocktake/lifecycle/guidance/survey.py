@@ -78,7 +78,8 @@ def _commands(tree: Tree) -> list[str]:
         targets = re.findall(r"^([\w-]+) *:(?!=)", tree.text(name) or "", re.MULTILINE)
         commands += [f"{runner} {task}" for task in _TASKS if task in targets]
     node = next((runner for lock, runner in _NODE_RUNNERS.items() if lock in tree), "npm")
-    commands += [f"{node} run {task}" for task in _TASKS if task in _scripts(tree)]
+    scripts = _scripts(tree)
+    commands += [f"{node} run {task}" for task in _TASKS if task in scripts]
     python = next((runner for lock, runner in _PYTHON_RUNNERS.items() if lock in tree), "")
     declared = " ".join(tree.text(name) or "" for name in ("pyproject.toml", "setup.cfg", "requirements.txt"))
     if "pytest" in declared or "pytest.ini" in tree:

@@ -20,7 +20,7 @@ from stocktake.workspace.cache import digest
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.json_text import as_json
 from stocktake.workspace.redaction import redact
-from stocktake.workspace.writing import update_file
+from stocktake.workspace.writing import lock_file, update_file
 
 
 @dataclass(frozen=True)
@@ -154,10 +154,12 @@ def _apply(target: Target, change: Change) -> None:
         return change.after or ""
 
     if change.after is not None:
-        update_file(path, replace, within=target.boundary(change.name))
-        # The lock file would outlast an uninstall, and be committed with a project's install.
-        real = path.resolve()
-        real.with_name(f".{real.name}.lock").unlink(missing_ok=True)
+        try:
+            update_file(path, replace, within=target.boundary(change.name))
+        finally:
+            # The lock file would outlast an uninstall, and be committed with a project's install.
+            with suppress(OSError):
+                lock_file(path.resolve()).unlink()
     elif (text := target.read(change.name)) is not None:
         replace(text)
         path.unlink()

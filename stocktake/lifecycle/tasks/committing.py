@@ -72,14 +72,15 @@ class Checkout:
 
     def credit_pause(self, claim: Claim) -> None:
         """What changed during a pause is the user's."""
-        then, now = claim.at_pause or {}, self.uncommitted()
+        then, now, staged = claim.at_pause or {}, self.uncommitted(), set(self.staged)
         for path in then.keys() | now.keys():
             head = self._head.get(path, "")
             if then.get(path, head) != now.get(path, head) != head:
                 claim.theirs[path] = self._merged(
                     then.get(path, head), claim.theirs.get(path, head), now[path]
                 )
-                claim.staged += [path] if path in self.staged else []
+                claim.staged += [path] if path in staged else []
+        claim.staged = sorted({*claim.staged, *staged.intersection(claim.theirs).difference(self._head)})
         self._credit_new(claim, [path for path in now if now[path] != then.get(path)])
 
     def _credit_new(self, claim: Claim, paths: list[str]) -> None:
@@ -115,8 +116,9 @@ class Checkout:
             self._stage(ours)
             self._git("commit", "--quiet", "--cleanup=whitespace", "--file=-", given=os.fsencode(message))
             ours |= {path: version for path, version in self._listed().items() if path in ours}
-        # Left staged, as after `git add -A`, they would go into the user's next commit.
-        unstaged = dict.fromkeys(self.uncovered(claim).difference(claim.staged, self._head), "")
+        # The user's new files that a `git add -A` staged would go into the user's next commit.
+        swept_in = (self.uncovered(claim) | claim.theirs.keys()).intersection(self.staged)
+        unstaged = dict.fromkeys(swept_in.difference(claim.staged, self._head), "")
         self._stage(unstaged | ours | restaged, real_index=True)
         id = self._git("rev-parse", "--short", "HEAD").strip() if files else None
         return Committed(id, files, [path for path in self.changed if now[path] != ours.get(path)])

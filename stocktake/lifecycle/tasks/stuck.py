@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from stocktake.lifecycle.tasks.board import Board
-from stocktake.lifecycle.tasks.steps import changed_files
+from stocktake.lifecycle.tasks.ownership import changed_files
 from stocktake.memory.plan.positions import Miss
 from stocktake.memory.recording import is_recording
 from stocktake.templates.text import clip

@@ -2,17 +2,15 @@
 
 import json
 import os
-import subprocess
 import sys
-import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stocktake.inventory import proving
+from stocktake.inventory.proving.kept import kept_folder
 from stocktake.lifecycle.tasks import stuck
 from stocktake.lifecycle.tasks.board import PASSED, Board, held
+from stocktake.lifecycle.tasks.ownership import changed_files, set_blocked
 from stocktake.lifecycle.tasks.seal import digests, project_files, seal
-from stocktake.lifecycle.tasks.steps import changed_files, set_blocked
 from stocktake.memory.plan.reading import PLAN_PATH
 from stocktake.templates.text import some
 from stocktake.workspace.diagnostics import BadInput
@@ -91,16 +89,11 @@ def _changed_under_it(board: Board, before: dict[str, str], after: dict[str, str
 
 
 def _run(root: Path, command: str, seconds: float) -> Result:
-    scratch = Path(tempfile.mkdtemp(prefix="stocktake-verify-")).resolve()
-    keep = [sys.executable, "-P", str(Path(proving.__file__).with_name("keeper.py")), str(scratch)]
-    status, pipe = scratch / "status", subprocess.PIPE
-    with subprocess.Popen(
-        keep, stdin=pipe, stdout=pipe, text=True, cwd=scratch.parent, start_new_session=True
-    ) as keeper:
-        assert keeper.stdin and keeper.stdout
+    with kept_folder("stocktake-verify-") as (scratch, orders, endings):
+        status = scratch / "status"
         shell = [sys.executable, "-I", "-S", "-c", _SHELL, command, str(status)]
-        print(json.dumps([shell, str(root), None, seconds]), file=keeper.stdin, flush=True)
-        timed_out = keeper.stdout.readline().strip() == "timeout"
-        code = status.read_text().strip() if status.exists() and not timed_out else ""
+        print(json.dumps([shell, str(root), None, seconds]), file=orders, flush=True)
+        timed_out = endings.readline().strip() == "timeout"
+        code = status.read_text("ascii").strip() if status.exists() and not timed_out else ""
         output = (scratch / "output").read_bytes().decode(errors="replace")
         return Result(command, int(code) if code else None, timed_out, output)

@@ -45,7 +45,7 @@ def new_plan(name: str, commands: Sequence[str]) -> str:
     return f"{head}\n## Verification\n\n{listed}\n## Tasks\n\n## Log\n"
 
 
-def update(bank: Bank, change: Callable[[str], str], *, first: str = "") -> Plan:
+def update(bank: Bank, change: Callable[[str], str] = lambda same: same, *, first: str = "") -> Plan:
     """An edit that would leave the plan unreadable is refused."""
     bank.update(PLAN, lambda text: numbered(change(numbered(text))), first=first)
     plan = load(bank)
