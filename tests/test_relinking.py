@@ -9,6 +9,7 @@ from stocktake.analyzers.graph.calls import CallGraph
 from stocktake.analyzers.graph.linker import Linker
 from stocktake.analyzers.project import Project
 from stocktake.analyzers.testing.handlers import Handlers
+from stocktake.analyzers.testing.mocks import Mocks
 from stocktake.analyzers.testing.successors import Successors
 from stocktake.analyzers.testing.suite import Suite
 from stocktake.workspace.cache import Cache
@@ -64,6 +65,7 @@ FILES = {
     "tests/test_app.py": """
         def test_saves(shop, other): shop.save(); other.save()
         def test_tidies(runner): runner.invoke("sweep")
+        def test_runs(mocker): mocker.patch("app.spare.clean")
         """,
     "web/tsconfig.json": '{"compilerOptions": {"paths": {"@lib": ["./one.ts"]}}}',
     "web/one.ts": "export function greet() { return 1 }\n",
@@ -74,7 +76,7 @@ FILES = {
 
 @pytest.fixture
 def linked(project, tmp_path):
-    """Gives the links and successors of each file, as found with the cache or without."""
+    """Gives the links, successors and mocks of each file, as found with the cache or without."""
     for path, content in FILES.items():
         project.write(path, content)
 
@@ -82,11 +84,13 @@ def linked(project, tmp_path):
         with closing(Cache(tmp_path / "store" if cached else None)) as cache:
             loaded = Project(Tree(project.root, cache=cache))
             graph = CallGraph(loaded)
-            onward = Successors(graph, Suite(loaded, graph), Handlers(graph, [])).of
+            suite = Suite(loaded, graph)
+            onward, mocks = Successors(graph, suite, Handlers(graph, [])).of, Mocks(graph, suite)
             # In opposite orders, since a run after an edit starts from wherever that was.
             paths = sorted(graph.facts, reverse=cached)
             found = {
-                path: [(graph.links(each), onward[each]) for each in graph.ids_in(path)] for path in paths
+                path: [(graph.links(each), onward[each], mocks.of(each)) for each in graph.ids_in(path)]
+                for path in paths
             }
             graph.ledger.save()
         return found
@@ -117,6 +121,7 @@ def replace(project, path, old, new):
             "tests/test_app.py",
         ),
         ("app/__init__.py", "store import Store", "base import Other", "tests/test_app.py"),
+        ("app/spare.py", "LIMIT = 1", "def clean(): print(1)", "tests/test_app.py"),
         ("app/cli.py", '"tidy"', '"sweep"', "tests/test_app.py"),
         ("web/tsconfig.json", "one.ts", "two.ts", "web/main.ts"),
     ],
@@ -155,5 +160,5 @@ def test_any_run_of_edits_gives_what_a_fresh_run_does(project, linked, seed):
 
 def test_a_mark_that_uses_a_fixture_for_a_whole_module(project, linked):
     project.write("tests/test_marked.py", "import pytest\npytestmark = pytest.mark.usefixtures('shop')\n")
-    (module_links, _), *_ = linked(cached=False)["tests/test_marked.py"]
+    (module_links, *_), *_ = linked(cached=False)["tests/test_marked.py"]
     assert len(module_links.calls) == 1

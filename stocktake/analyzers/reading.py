@@ -80,23 +80,21 @@ def _look_up(
     tree: Tree, kind: str, paths: Iterable[str]
 ) -> tuple[dict[str, str], dict[str, bytes], dict[str, _Job]]:
     """Each path's key; the outcomes that the cache has for those keys; the work to do for the rest."""
-    keys: dict[str, str] = {}
-    found: dict[str, bytes] = {}
+    content_ids = {path: tree.content_id(path) for path in paths}
+    keys = {
+        path: f"{kind} {suffix_of(path)} {content_id}"
+        for path, content_id in content_ids.items()
+        if content_id
+    }
+    found = tree.cache.get_all(keys.values())
     jobs: dict[str, _Job] = {}
-    for path in paths:
-        content_id = tree.content_id(path)
-        if content_id is None:
+    for path in [path for path, key in keys.items() if key not in found]:
+        content = tree.read(path)
+        if content is None:
+            del keys[path]
             continue
-        prefix = f"{kind} {suffix_of(path)} "
-        key = prefix + content_id
-        if stored := found.get(key) or tree.cache.get(key):
-            found[key] = stored
-        elif (content := tree.read(path)) is not None:
-            key = prefix + digest(content)  # it may have been edited this instant
-            jobs[key] = (suffix_of(path), content)
-        else:
-            continue
-        keys[path] = key
+        keys[path] = f"{kind} {suffix_of(path)} {digest(content)}"  # it may have been edited this instant
+        jobs[keys[path]] = suffix_of(path), content
     return keys, found, jobs
 
 

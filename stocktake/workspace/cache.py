@@ -5,7 +5,7 @@ import os
 import sqlite3
 import sys
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -16,6 +16,7 @@ import diskcache  # type: ignore[import-untyped]
 SIZE_LIMIT = 512 * 2**20
 _WAIT_SECONDS = 2
 _CHECKSUM_BYTES = 4
+_KEYS_PER_QUERY = 500
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 
 
@@ -73,6 +74,14 @@ class _Store(diskcache.Cache):  # type: ignore[misc]
         """diskcache would keep trying a locked database for a minute."""
         return self._sql
 
+    def rows(self, keys: list[str]) -> Iterator[tuple[str, object]]:
+        """`get` takes a lock for each key, which is most of its time."""
+        for start in range(0, len(keys), _KEYS_PER_QUERY):
+            some = keys[start : start + _KEYS_PER_QUERY]
+            yield from self._sql(
+                f"SELECT key, value FROM Cache WHERE key IN ({','.join('?' * len(some))})", some
+            )
+
 
 class Cache:
     """With `fresh`, nothing is found but all is stored. With no folder, neither."""
@@ -91,14 +100,19 @@ class Cache:
                 self._store = _Store(folder)
 
     def get(self, key: str) -> bytes | None:
+        return self.get_all([key]).get(key)
+
+    def get_all(self, keys: Iterable[str]) -> dict[str, bytes]:
+        found = {}
         if self._store is not None and not self._fresh:
             with self._tolerating_faults():
-                key = _versioned(key)
-                row = self._store.get(key)
-                if isinstance(row, bytes):
-                    value = row[_CHECKSUM_BYTES:]
-                    return value if row.startswith(_checksum(key, value)) else None
-        return None
+                wanted = {_versioned(key): key for key in keys}
+                for key, row in self._store.rows(list(wanted)):
+                    if isinstance(row, bytes) and row.startswith(
+                        _checksum(key, value := row[_CHECKSUM_BYTES:])
+                    ):
+                        found[wanted[key]] = value
+        return found
 
     def put(self, entries: Mapping[str, bytes]) -> None:
         if self._store is None or not entries:

@@ -78,6 +78,9 @@ class CallGraph(Index):
         inner = [child for child in self.children(function) if self.definition(child).start_line in wanted]
         return self._sorted_out(self.linker.touched(function, chains), inner)
 
+    def links_of_chain(self, function: int, chain: str) -> Links:
+        return _by_kind(self.linker.follow(function, chain)[1])
+
     def callees(self, function: int, guessed: bool = False) -> list[int]:
         return self.targets(self.links(function), guessed)
 
@@ -184,10 +187,7 @@ class CallGraph(Index):
             yield links
 
     def _sorted_out(self, edges: list[Edge], inner: Iterable[int]) -> Links:
-        links = Links([], [], [], [])
-        for kind, target in dict.fromkeys(edges):
-            if kind != LEAVES:
-                links[kind].append(target)
+        links = _by_kind(dict.fromkeys(edges))
         if links.holds:  # what is taken from a table and called is still only one of several
             held = set(links.holds)
             links.calls[:] = [each for each in links.calls if each not in held]
@@ -196,3 +196,11 @@ class CallGraph(Index):
             if self.functions[child][1].kind is Kind.CALLBACK:
                 links.uses.append(child)
         return links
+
+
+def _by_kind(edges: Iterable[Edge]) -> Links:
+    links = Links([], [], [], [])
+    for kind, target in edges:
+        if kind != LEAVES:
+            links[kind].append(target)
+    return links

@@ -15,9 +15,7 @@ class Fixtures:
         self._index = index
         self._ancestry = ancestry
         self._subclasses = subclasses
-        by_name = self._find()
-        self._named = ledger.question("fixtures", by_name.get)
-        self.exist = bool(by_name)
+        self._named = ledger.question("fixtures", self._find().get)
 
     def _find(self) -> dict[str, dict[int, int]]:
         """Each fixture under its name, then under the class or module that holds it."""

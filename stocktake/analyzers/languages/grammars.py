@@ -1,7 +1,6 @@
 """Which tree-sitter grammar reads which file. Each is loaded on first use."""
 
 import importlib
-import posixpath
 import re
 from functools import cache
 
@@ -37,7 +36,7 @@ _STRING = re.compile(r"(template_)?string|\w*string_literal|interpolated_string_
 
 
 def grammar_of(path: str) -> str | None:
-    return _SUFFIXES.get(posixpath.splitext(path)[1].lower())
+    return _SUFFIXES.get(path[path.rfind(".") :].lower())
 
 
 def language_of(path: str) -> str | None:

@@ -13,6 +13,7 @@ from stocktake.analyzers.graph.calls import CallGraph
 from stocktake.analyzers.graph.linker import CONSTRUCTORS
 from stocktake.analyzers.project import Project
 from stocktake.analyzers.testing.handlers import Handlers
+from stocktake.analyzers.testing.mocks import Mocks
 from stocktake.analyzers.testing.reach import Node, Reach
 from stocktake.analyzers.testing.successors import Successors
 from stocktake.analyzers.testing.suite import Suite
@@ -35,6 +36,7 @@ class TestEvidence:
         self._suite.tests = [test for test in self._suite.tests if test not in self.results.void]
         self._handlers = Handlers(graph, tools)
         self._calls = ToolCalls(graph, self._suite, self._handlers)
+        self._mocks = Mocks(graph, self._suite)
         self._successors = Successors(graph, self._suite, self._handlers)
         self._has_tools = bool(tools)
         self._uses = {test: self._use(test) for test in self._suite.tests} if tools else {}
@@ -55,7 +57,7 @@ class TestEvidence:
         by_name = {
             test: [node for name in use.called for node in nodes.get(name, ())] for test, use in uses.items()
         }
-        return Reach(self._graph, suite, self._successors, by_name)
+        return Reach(self._graph, suite, self._mocks, self._successors, by_name)
 
     def reached_by(self, tests: set[int]) -> set[object]:
         """All that some tests may run, whether or not they passed."""
@@ -90,10 +92,10 @@ class TestEvidence:
             vias = dict(found[tool.name])
             for delegate in filter(self.reached, delegates):
                 for test in direct[delegate]:
-                    if vias.get(test, "listing") == "listing" and delegate not in self._suite.mocked_in(test):
+                    if vias.get(test, "listing") == "listing" and delegate not in self._mocks.in_test(test):
                         vias[test] = "delegate"
             handler = self._handlers.whole(tool)
-            vias = {test: via for test, via in vias.items() if handler not in self._suite.mocked_in(test)}
+            vias = {test: via for test, via in vias.items() if handler not in self._mocks.in_test(test)}
             if handler is not None and set(CALLING).isdisjoint(vias.values()):
                 vias |= dict.fromkeys(self._nearest_tests(handler), "handler")
             yield vias
@@ -134,7 +136,7 @@ class TestEvidence:
             if len(tests) == _MOST_TESTS or steps == _MOST_STEPS:
                 break
             if isinstance(way[0], int) and way[0] in self._tests:
-                tests += [way[0]] if self._suite.mocked_in(way[0]).isdisjoint(way) else []
+                tests += [way[0]] if self._mocks.in_test(way[0]).isdisjoint(way) else []
                 continue
             fresh = [source for source in self._reach.sources.get(way[0], ()) if source not in seen]
             seen.update(fresh)

@@ -7,8 +7,9 @@ from itertools import groupby
 from stocktake.analyzers.findings import Span
 from stocktake.analyzers.graph.calls import CallGraph
 from stocktake.analyzers.graph.values import Guess
+from stocktake.analyzers.testing.mocks import Mocked, Mocks
 from stocktake.analyzers.testing.successors import Successors
-from stocktake.analyzers.testing.suite import Mocked, Suite
+from stocktake.analyzers.testing.suite import Suite
 
 Node = int | Span | Guess  # a definition, a branch, or a guess
 _LARGE = 2000  # definitions outside the tests
@@ -23,11 +24,17 @@ class Reach:
     """
 
     def __init__(
-        self, graph: CallGraph, suite: Suite, successors: Successors, by_name: dict[int, list[int | Span]]
+        self,
+        graph: CallGraph,
+        suite: Suite,
+        mocks: Mocks,
+        successors: Successors,
+        by_name: dict[int, list[int | Span]],
     ) -> None:
         """`by_name` has what each test runs by calling tools."""
         self._graph = graph
         self._suite = suite
+        self._mocks = mocks
         self._successors = successors
         self._by_name = by_name
         self.sources: dict[Node, list[Node]] = defaultdict(list)
@@ -64,7 +71,7 @@ class Reach:
     def _by_mocks(self, tests: list[int]) -> dict[Mocked, dict[int, list[int]]]:
         groups: dict[Mocked, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
         for test in tests:
-            groups[self._suite.mocked_in(test)][self._graph.parents[test]].append(test)
+            groups[self._mocks.in_test(test)][self._graph.parents[test]].append(test)
         return groups
 
     def _start(self, scope: int, tests: list[int], mocked: Mocked) -> None:
@@ -73,7 +80,7 @@ class Reach:
         around = self._suite.surroundings(scope)
         modules = [each for each in around if self._graph.parents[each] < 0]
         for module in modules:  # loading comes before all but a module's own mocks
-            self._visit([module], None, self._suite.mocks(module))
+            self._visit([module], None, self._mocks.of(module))
         for test in tests[:_MOST_SOURCES]:
             self._visit([each for each in around if each not in modules], test, mocked)
         for test in tests if self._by_name else ():

@@ -1,4 +1,4 @@
-"""The project's tests: which would run, what is set up around each, and what each replaces with a mock."""
+"""The project's tests: which would run, and what is set up around each."""
 
 import re
 from collections import defaultdict
@@ -6,13 +6,9 @@ from collections.abc import Iterator
 
 from stocktake.analyzers.facts import Kind
 from stocktake.analyzers.graph.calls import CallGraph
-from stocktake.analyzers.graph.values import DEFINED, MODULE, UNKNOWN
 from stocktake.analyzers.project import Project
 from stocktake.analyzers.roles import Role
 
-Mocked = frozenset[int]
-NOTHING: Mocked = frozenset()
-_MOST_NAMESAKES = 2
 _STAND_IN = re.compile(r"_|Fake|Mock|Stub|Dummy").match
 
 
@@ -25,11 +21,7 @@ class Suite:
         self.silent: list[int] = []  # tests with no assertion in their own code
         self._hooks: dict[int, list[int]] = defaultdict(list)
         self._surroundings: dict[int, list[int]] = {}
-        self._mocks: dict[int, Mocked] = {}
         self._collected: dict[int, bool] = {}
-        self._patching = {
-            each for path in self.paths for each in graph.ids_in(path) if graph.definition(each).patches
-        }
         opt_in = self._opt_in_marks()
         for path in sorted(project.facts):
             for case in project.facts[path].tests:
@@ -97,65 +89,21 @@ class Suite:
                 )
             scopes = list(dict.fromkeys(scopes))
             hooks = [hook for each in scopes for hook in self._hooks.get(each, ())]
-            self._surroundings[scope] = scopes + hooks + [f for each in scopes for f in self._fixtures(each)]
+            self._surroundings[scope] = scopes + hooks + [f for each in scopes for f in self.fixtures(each)]
         return self._surroundings[scope]
-
-    def mocked_in(self, test: int) -> Mocked:
-        around = self._mocked_around(self._graph.parents[test])
-        own = self.mocks(test)
-        return around | own if around and own else around or own
-
-    def mocks(self, function: int) -> Mocked:
-        """What a definition replaces, or its fixtures, callbacks and helpers do."""
-        if function not in self._mocks:
-            self._mocks[function] = NOTHING
-            found = set(self._patched(function))
-            for each in (*self._fixtures(function), *self.callbacks(function)):
-                found |= self.mocks(each)
-            calls = self._graph.links(function).calls
-            for helper in filter(self._patching.__contains__, calls):
-                found |= self.mocks(helper).difference(calls)
-            self._mocks[function] = frozenset(found) if found else NOTHING
-        return self._mocks[function]
 
     def callbacks(self, function: int) -> list[int]:
         """Those written in a test or a helper. A module's or a suite's are mostly other tests."""
         graph = self._graph
-        if graph.parents[function] < 0:
+        if graph.parents[function] < 0 or not graph.children(function):
             return []
         inner = (each for each in graph.children(function) if graph.definition(each).kind is Kind.CALLBACK)
         return [
             each for each in inner if each not in self.cases and self.cases.isdisjoint(graph.children(each))
         ]
 
-    def _mocked_around(self, scope: int) -> Mocked:
-        if ~scope not in self._mocks:
-            self._mocks[~scope] = NOTHING.union(*map(self.mocks, self.surroundings(scope)))
-        return self._mocks[~scope]
-
-    def _fixtures(self, function: int) -> list[int]:
-        params = self._graph.definition(function).params if self._graph.linker.fixtures.exist else ()
-        return [each for name in params for each in self._graph.linker.fixtures.providers(function, name)]
-
-    def _namesakes(self, name: str) -> list[int]:
-        """What a patch may mean when we cannot tell whose member it replaces."""
-        found = self._graph.named(name) + self._graph.top_level(name)
-        found = [each for each in found if not self.holds(each)]
-        return found if len(found) <= _MOST_NAMESAKES else []
-
-    def _patched(self, function: int) -> Iterator[int]:
-        graph = self._graph
-        path, definition = graph.functions[function]
-        for module, chain in definition.patches:
-            if module:
-                values = graph.linker.follow_import(path, module, chain)
-            else:
-                values = graph.linker.follow(function, chain)[0]
-            if "." in chain and values == (UNKNOWN,):
-                yield from self._namesakes(chain.rpartition(".")[2])
-            for tag, target in values:
-                if tag == MODULE and not chain:
-                    yield from graph.ids_in(target)
-                elif tag == DEFINED:
-                    yield target
-                    yield from graph.children(target)
+    def fixtures(self, function: int) -> list[int]:
+        providers = self._graph.linker.fixtures.providers
+        return [
+            each for name in self._graph.definition(function).params for each in providers(function, name)
+        ]

@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from stocktake.analyzers.facts import Kind
 from stocktake.analyzers.findings import Via
-from stocktake.analyzers.graph.calls import CallGraph
-from stocktake.analyzers.graph.values import CALLS, EXTERNAL, GUESSES, USES
+from stocktake.analyzers.graph.calls import CallGraph, Links
+from stocktake.analyzers.graph.values import EXTERNAL
 from stocktake.analyzers.testing.frameworks import last_name
 from stocktake.analyzers.testing.handlers import Handlers
 from stocktake.analyzers.testing.suite import Suite
@@ -44,6 +45,7 @@ class ToolCalls:
         self._suite = suite
         self._handlers = handlers
         self._uses: dict[int, ToolUse] = {}
+        self._chains = graph.ledger.table("chains", self._follow_chains, dict[str, Links])
         self._constants = {name.upper().replace("-", "_"): name for name in sorted(handlers.names)}
 
     def of(self, test: int) -> ToolUse:
@@ -60,6 +62,14 @@ class ToolCalls:
                 if len(names) == 1 and self._graph.definition(method).name in use.guessed:
                     use.call(next(iter(names)), "handler")
         return use
+
+    def _follow_chains(self, path: str) -> Iterator[dict[str, Links]]:
+        """The links of each chain that has any."""
+        graph = self._graph
+        for function in graph.ids_in(path):
+            chains = dict(graph.definition(function).references)
+            links = {chain: graph.links_of_chain(function, chain) for chain in chains}
+            yield {chain: found for chain, found in links.items() if any(found)}
 
     def _from_own_table(self, test: int) -> dict[str, None]:
         """The names in `it.each([…])`, which belong to the code around the test."""
@@ -95,17 +105,16 @@ class ToolCalls:
             if text.startswith(("%s", "%v")):  # a prefix is filled in
                 fitting = [name for name in self._handlers.names if name.endswith(text[2:])]
                 found += [(line, fitting[0])] if len(fitting) == 1 else []
+        is_typed = self._graph.path(function) in self._graph.packages.family
         for chain, line in definition.references:
             if name := self._constants.get(last_name(chain.removesuffix(".value"))):
                 found.append((line, name))
-            else:
+            elif is_typed and not chain.endswith(")"):
                 found += ((line, name) for name in self._constant_names(function, chain))
         return sorted(found, key=lambda mention: mention[0])
 
     def _constant_names(self, function: int, chain: str) -> list[str]:
         """The tools that a constant such as `HealthTool.NAME` names."""
-        if chain.endswith(")") or self._graph.path(function) not in self._graph.packages.family:
-            return []
         values = self._graph.linker.follow(function, chain)[0]
         words = (text[1:-1] for tag, text in values if tag == EXTERNAL and text[0] == '"')
         return [word for word in words if word in self._handlers.names]
@@ -115,10 +124,12 @@ class ToolCalls:
             return self._uses[function]
         use = self._uses[function] = ToolUse()
         definition = self._graph.definition(function)
-        calls = [(line, via) for chain, line in definition.references if (via := self._via(function, chain))]
+        vias = {chain: self._via(function, chain) for chain in dict(definition.references)}
+        calls = [(line, via) for chain, line in definition.references if (via := vias[chain])]
         calls += [(line, "protocol") for text, line in definition.strings if text == "tools/call"]
-        use.lists = any(_LISTING(text) for text, _ in (*definition.references, *definition.strings))
-        for helper, line in self._helpers(function) if depth < _DEEPEST_HELPER else ():
+        use.lists = bool(_LISTING("\n".join((*vias, *dict(definition.strings)))))
+        called = {chain: self._called(chain, links) for chain, links in self._chains[function].items()}
+        for helper, line in self._helpers(function, called) if depth < _DEEPEST_HELPER else ():
             inner = self._read(helper, depth + 1)
             for name, via in inner.called.items():
                 use.call(name, via)
@@ -129,7 +140,7 @@ class ToolCalls:
             calls += [(line, inner.open_call)] if inner.open_call else []
         use.guessed.update(name for name, _ in self._graph.links(function).guesses)
         self._match(use, calls, self._mentions(function))
-        self._direct_calls(function, use, is_indirect=bool(calls))
+        self._direct_calls(function, called, use, is_indirect=bool(calls))
         return use
 
     def _match(self, use: ToolUse, calls: list[tuple[int, Via]], mentions: list[tuple[int, str]]) -> None:
@@ -147,7 +158,8 @@ class ToolCalls:
     def _via(self, function: int, chain: str) -> Via | None:
         if not chain.endswith("()") and "CallToolRequest" not in chain:
             return None
-        targets = [target for kind, target in self._graph.linker.follow(function, chain)[1] if kind == CALLS]
+        links = self._chains[function].get(chain)
+        targets = links.calls if links else []
         if _MESSAGE(chain) and self._graph.path(function) in self._graph.packages.family:
             return None  # there, a handler that is called directly takes the same request
         if _PROTOCOL(chain):
@@ -172,7 +184,7 @@ class ToolCalls:
                 )
         return False
 
-    def _helpers(self, function: int) -> list[tuple[int, int]]:
+    def _helpers(self, function: int, called: dict[str, list[int]]) -> list[tuple[int, int]]:
         """The test code that a function runs, each with the line that it is run from."""
         graph, suite = self._graph, self._suite
         definition = graph.definition(function)
@@ -183,26 +195,22 @@ class ToolCalls:
         for name in definition.params:
             found += ((each, -_ARGUMENT_LINES) for each in graph.linker.fixtures.providers(function, name))
         for chain, line in definition.references:
-            found += ((each, line) for each in self._called(function, chain) if suite.holds(each))
+            if chain in called:
+                found += ((each, line) for each in called[chain] if suite.holds(each))
         return found
 
-    def _called(self, function: int, chain: str) -> list[int]:
+    def _called(self, chain: str, links: Links) -> list[int]:
         """What a chain calls for sure, or the only method of that name."""
-        edges = self._graph.linker.follow(function, chain)[1]
-        guessed = (self._graph.candidates(target) for kind, target in edges if kind == GUESSES)
-        only = [group[0] for group in guessed if len(group) == 1 and chain.endswith("()")]
-        return [target for kind, target in edges if kind == CALLS] + only
+        guessed = map(self._graph.candidates, links.guesses if chain.endswith("()") else ())
+        return links.calls + [group[0] for group in guessed if len(group) == 1]
 
-    def _direct_calls(self, function: int, use: ToolUse, is_indirect: bool) -> None:
+    def _direct_calls(
+        self, function: int, called: dict[str, list[int]], use: ToolUse, is_indirect: bool
+    ) -> None:
         """A handler that is only named counts when something looked up is called too, as with `.fn`."""
-        for chain, _ in self._graph.definition(function).references:
-            called = self._called(function, chain)
-            use.callees.update(each for each in called if not self._suite.holds(each))
-            if is_indirect:
-                called += [
-                    target for kind, target in self._graph.linker.follow(function, chain)[1] if kind == USES
-                ]
-            for each in called:
+        for chain, targets in called.items():
+            use.callees.update(each for each in targets if not self._suite.holds(each))
+            for each in targets + self._chains[function][chain].uses if is_indirect else targets:
                 names = self._handlers.functions.get(each, ())
                 for name in names if len(names) == 1 else ():
                     use.call(name, "handler")
