@@ -1,6 +1,7 @@
 """The `stocktake` command."""
 
 import gc
+import io
 import os
 import sys
 
@@ -19,6 +20,9 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(130)  # as `run` does, once it is loaded
 
+    # Under PYTHONUNBUFFERED, a write that a full disk cuts short would raise nothing.
+    if isinstance(raw := getattr(sys.stdout, "buffer", None), io.FileIO):
+        sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), sys.stdout.encoding, sys.stdout.errors)
     status = run(sys.argv[1:])
     gc.freeze()  # else Python collects them all as it exits
     sys.exit(status)

@@ -79,3 +79,10 @@ def test_no_room_for_the_report_leaves_the_earlier_one_whole(app, flags, page):
     assert {file: file.read_bytes() for file in page.parent.iterdir()} == earlier
     assert app.run("inventory", *flags).returncode == 0
     assert "purge_notes" in page.read_text("utf-8")
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_no_room_for_what_is_printed_is_an_error(app, tmp_path, unbuffered):
+    with (tmp_path / "printed").open("w") as printed:
+        limited = run(app, [*COMMAND, "--json"], 200, stdout=printed, env={"PYTHONUNBUFFERED": unbuffered})
+    assert (limited.returncode, limited.stderr.count("\n")) == (2, 1), limited.stderr

@@ -58,14 +58,22 @@ def run(arguments: Sequence[str]) -> int:
     except BadInput as error:
         return _refuse(str(error))
     except BrokenPipeError:
-        # Python flushes stdout once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritten_output()
         return _BROKEN_PIPE
     except OSError as error:
+        _drop_unwritten_output()
         return _refuse(f"{error.filename or 'Cannot go on'}: {error.strerror or error}.")
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 0
+
+
+def _drop_unwritten_output() -> None:
+    """Python flushes stdout once more as it exits, and would report the same fault again."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _refuse(message: str) -> int:
