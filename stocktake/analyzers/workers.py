@@ -1,9 +1,15 @@
-"""Running a pure function over batches of work, in several processes where that pays."""
+"""Running a pure function over batches of work, in several processes where that pays.
+
+The workers are plain child processes that end when their input does. A `multiprocessing` pool would start a
+further process to track its semaphores, and that one complains on the user's terminal after any kill.
+"""
 
 import os
-import signal
+import pickle
+import subprocess
+import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import suppress
 from typing import TypeVar
 
 Batch = TypeVar("Batch")
@@ -12,6 +18,7 @@ Result = TypeVar("Result")
 _MOST_WORKERS = 8
 # Starting a worker costs about as much as reading two batches.
 _BATCHES_PER_WORKER = 3
+_START = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as workers; workers.serve()"
 
 
 def run_batches(
@@ -21,10 +28,19 @@ def run_batches(
     done = 0
     workers = min(_processors(), _MOST_WORKERS, len(batches) // _BATCHES_PER_WORKER)
     if workers > 1:
-        for result in _in_workers(function, batches, workers):
-            done += 1
-            yield result
+        with suppress(OSError, EOFError, pickle.UnpicklingError):  # one died, or none can be started here
+            for result in _in_workers(function, batches, workers):
+                done += 1
+                yield result
     yield from map(function, batches[done:])
+
+
+def serve() -> None:
+    """A worker's life."""
+    while True:
+        function, batch = pickle.load(sys.stdin.buffer)
+        pickle.dump(function(batch), sys.stdout.buffer)
+        sys.stdout.buffer.flush()
 
 
 def _processors() -> int:
@@ -34,61 +50,33 @@ def _processors() -> int:
 def _in_workers(
     function: Callable[[Batch], Result], batches: Sequence[Batch], count: int
 ) -> Iterator[Result]:
-    """Stops early if a worker dies, or if this system cannot start one."""
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-    from multiprocessing import get_context
+    from concurrent.futures import ThreadPoolExecutor
+    from queue import SimpleQueue
 
-    pool = None
+    idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
+
+    def hand_over(batch: Batch) -> Result:
+        worker = idle.get()
+        assert worker.stdin and worker.stdout
+        try:
+            pickle.dump((function, batch), worker.stdin)
+            worker.stdin.flush()
+            result: Result = pickle.load(worker.stdout)
+            return result
+        finally:
+            idle.put(worker)
+
+    # -P, or the worker would import the current folder's own `pickle.py`.
+    command = [sys.executable, "-P", "-c", _START, *sys.path]
+    pipe, workers, threads = subprocess.PIPE, [], ThreadPoolExecutor(count)
     try:
-        with _safe_path():
-            pool = ProcessPoolExecutor(count, get_context("spawn"), _set_up_worker)
-            with _interrupts_held():
-                results = pool.map(function, batches)
-        yield from results
-    except (BrokenExecutor, OSError, NotImplementedError):
-        return
+        for _ in range(count):
+            workers.append(subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL))
+            idle.put(workers[-1])
+        yield from threads.map(hand_over, batches)
     finally:
-        if pool:
-            pool.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def _safe_path() -> Iterator[None]:
-    """A worker starts as `python -c`, which would import the current folder's own `signal.py`."""
-    before = os.environ.get("PYTHONSAFEPATH")
-    os.environ["PYTHONSAFEPATH"] = "1"
-    try:
-        yield
-    finally:
-        if before is None:
-            del os.environ["PYTHONSAFEPATH"]
-        else:
-            os.environ["PYTHONSAFEPATH"] = before
-
-
-@contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """Workers inherit this, so that Ctrl-C does not make one that is still starting print a traceback."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _set_up_worker() -> None:
-    import threading
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
+        for worker in workers:
+            worker.kill()
+        threads.shutdown(cancel_futures=True)
+        for worker in workers:
+            worker.communicate()

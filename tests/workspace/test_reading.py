@@ -1,6 +1,6 @@
-import multiprocessing
 import os
 
+import psutil
 import pytest
 
 from stocktake.analyzers import reading, workers
@@ -100,10 +100,10 @@ def test_the_work_of_a_dead_worker_is_done_anyway(eager_workers):
 
 
 def test_an_interruption_leaves_no_workers(project, eager_workers):
-    running = []
+    running, before = [], set(psutil.Process().children())
 
     def interrupt(done, total):
-        running.extend(multiprocessing.active_children())
+        running.extend(set(psutil.Process().children()) - before)
         raise KeyboardInterrupt
 
     tree = project.load().tree
@@ -111,4 +111,4 @@ def test_an_interruption_leaves_no_workers(project, eager_workers):
     with pytest.raises(KeyboardInterrupt) as _held:
         reading.derive(tree, "pair", "{}{}".format, paths, str, interrupt)
     assert running
-    assert multiprocessing.active_children() == []
+    assert set(psutil.Process().children()) <= before

@@ -144,7 +144,7 @@ class _Reader:
             whole.end_point[0] + 1,
         )
         code = Code(self.source, len(self.codes))
-        code.statements = statements[:1]
+        code.first = statements[0] if statements else None
         if node is not whole:
             code.decorators = [child for child in whole.named_children if child.type == "decorator"]
             definition.decorators = tuple(outer.decorator(child, code) for child in code.decorators)

@@ -61,7 +61,7 @@ class Code(Collector):
         self.is_function = True
         # Kept for `facts_tests`.
         self.decorators: list[Node] = []
-        self.statements: list[Node] = []
+        self.first: Node | None = None  # the first statement that runs
         self.marks: Node | None = None
 
     def read(self, node: Node) -> str:

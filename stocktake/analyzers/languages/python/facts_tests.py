@@ -12,8 +12,8 @@ _HOOK = re.compile(
 _SKIP_MARK = re.compile(
     r"(^|@|^\[.*?)((\w+\.)?mark\.|unittest\.)?\bskip(\b|[iI]f\(\s*True\b)", re.DOTALL
 ).search
-_SKIP_STATEMENT = re.compile(r"(pytest\.skip|self\.skipTest|raise (unittest\.)?SkipTest)\b").match
-_CHECK = re.compile(r"assert|raises|warns|expect|\bfail|deprecated_call|verify|check", re.IGNORECASE).search
+_SKIP_STATEMENT = re.compile(rb"(pytest\.skip|self\.skipTest|raise (unittest\.)?SkipTest)\b").match
+_CHECK = re.compile(r"raises|warns|expect|\bfail|deprecated_call|verify|check").search
 _AUTOUSE = re.compile(r"autouse\s*=\s*True").search
 _FIXTURE_NAME = re.compile(r"\bname\s*=\s*['\"](\w+)").search
 _USED_FIXTURES = re.compile(r"usefixtures\(([^)]*)")
@@ -26,7 +26,7 @@ def read_tests(
     tests, renamed = [], []
     skipped: list[bool] = []
     for code, definition in zip(codes, definitions, strict=True):
-        marks = " ".join(text(node) for node in (*code.decorators, code.marks) if node is not None)
+        marks = " ".join(map(text, [*code.decorators, code.marks] if code.marks else code.decorators))
         skipped.append((code.index > 0 and skipped[definition.parent]) or _is_skipped(code, marks))
         if "usefixtures" in marks:
             definition.params += tuple(re.findall(r"\w+", " ".join(_USED_FIXTURES.findall(marks))))
@@ -38,7 +38,7 @@ def read_tests(
             if _AUTOUSE(marks):
                 tests.append(TestCase(code.index, "setup", skipped[-1]))
         elif definition.name.startswith("test") or definition.name == "runTest":
-            asserts = code.asserts or any(_CHECK(chain) for chain, _ in definition.references)
+            asserts = code.asserts or _checks(" ".join(dict(definition.references)).lower())
             tests.append(TestCase(code.index, "test", skipped[-1], asserts))
         elif _HOOK(definition.name):
             tests.append(TestCase(code.index, "setup", skipped[-1]))
@@ -48,4 +48,8 @@ def read_tests(
 def _is_skipped(code: Code, marks: str) -> bool:
     if "skip" in marks and _SKIP_MARK(marks):
         return True
-    return any(_SKIP_STATEMENT(text(statement)) for statement in code.statements)
+    return code.first is not None and _SKIP_STATEMENT(code.source, code.first.start_byte) is not None
+
+
+def _checks(chains: str) -> bool:
+    return "assert" in chains or _CHECK(chains) is not None  # the first is most tests, and far quicker
