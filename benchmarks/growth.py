@@ -39,10 +39,11 @@ def everything(root: Path, modules: int) -> None:
         part(root, modules * each, modules)
 
 
-def beside_source(part: Callable[[Path, int, int], None]) -> Callable[[Path, int], None]:
+def beside_source(*parts: Callable[[Path, int, int], None]) -> Callable[[Path, int], None]:
     def make(root: Path, size: int) -> None:
         made_up.source(root, MODULES)
-        part(root, size, MODULES)
+        for part in parts:
+            part(root, size, MODULES)
 
     return make
 
@@ -58,7 +59,7 @@ GROWTH = (
     Growth("files", 600, made_up.source),
     Growth("docs", 2000, beside_source(made_up.docs)),
     Growth("claims", 1000, beside_source(made_up.claims)),
-    Growth("tests", 8000, beside_source(made_up.tests)),
+    Growth("tests with results", 5000, beside_source(made_up.tests, made_up.results)),
     Growth("tools", 500, beside_source(made_up.tools)),
     Growth("coverage sections", 4000, beside_source(made_up.coverage)),
     Growth("modules, with all those", 150, everything),

@@ -3,11 +3,10 @@
     python benchmarks/history_speed.py [TRANSCRIPT…]
 
 The transcripts given, or else a made-up session, are repeated under new ids up to 200 MB.
-Exits 1 if the reader has less than half the speed of the loop.
+Compares the least CPU time of five runs each, and exits 1 if the reader has under half the speed.
 """
 
 import re
-import statistics
 import sys
 from pathlib import Path
 
@@ -18,9 +17,11 @@ SIZE = 200_000_000
 GOAL = 0.5
 RUNS = 5
 BARE = "import json\nfor line in open('large.jsonl', 'rb'): json.loads(line)"
+# The collector is treated as the command treats it.
 READ = """import gc, pathlib; gc.disable()
 from stocktake.stepback.history import read_history
-read_history(pathlib.Path.cwd(), transcript=pathlib.Path('large.jsonl'))"""
+read_history(pathlib.Path.cwd(), transcript=pathlib.Path('large.jsonl'))
+gc.freeze()"""
 
 
 def main(seeds: list[str]) -> int:
@@ -34,7 +35,7 @@ def main(seeds: list[str]) -> int:
             [measure([*PYTHON, "-c", code], folder, environment) for code in (BARE, READ)]
             for _ in range(RUNS)
         ]
-    speed = statistics.median(bare.cpu / ours.cpu for bare, ours in pairs)
+    speed = min(bare.cpu for bare, _ in pairs) / min(ours.cpu for _, ours in pairs)
     print(f"200 MB transcript: {speed:.2f} of the speed of json.loads, in {pairs[0][1].megabytes:.0f} MB")
     return int(speed < GOAL)
 

@@ -60,12 +60,17 @@ def source(root: Path, modules: int) -> None:
         write(root / module_path(module), parts)
 
 
+def _test(file: int, number: int, modules: int) -> str:
+    """One name is in every file, as `test_basic` or "renders" is."""
+    return f"test_{function(file % modules, number // 2)}_{number}" if number else "test_basic"
+
+
 def tests(root: Path, count: int, modules: int) -> None:
     for file in range(count // FUNCTIONS):
         module = file % modules
         parts = [_import(module, number) for number in range(FUNCTIONS // 2)]
         parts += (
-            f"\n\ndef test_{function(module, number // 2)}_{number}():\n"
+            f"\n\ndef {_test(file, number, modules)}():\n"
             f"    assert {function(module, number // 2)}('{file}') == []\n"
             for number in range(FUNCTIONS)
         )
@@ -124,8 +129,7 @@ def results(root: Path, count: int, modules: int) -> None:
     """JUnit XML for what `tests` writes. One in ten failed."""
     cases = (
         f'<testcase classname="tests.area_{file // 20}.test_{noun(file)}" '
-        f'name="test_{function(file % modules, number // 2)}_{number}">'
-        + ("</testcase>\n" if number else "<failure/></testcase>\n")
+        f'name="{_test(file, number, modules)}">' + ("</testcase>\n" if number else "<failure/></testcase>\n")
         for file in range(count // FUNCTIONS)
         for number in range(FUNCTIONS)
     )

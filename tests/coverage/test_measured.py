@@ -333,3 +333,17 @@ def test_a_spawned_server_that_was_not_measured_keeps_its_static_status(project)
     project.write("lcov.info", lcov("server.py", [*on_import, 7, 12], missed=[17]))
     found = project.inventory()
     assert (statuses(found["tools"])["pin"], codes(found)) == ("tested measured", [])
+
+
+@pytest.mark.parametrize(
+    ("within", "untested"),
+    [("tests.b.test_x", {"b_x"}), ("ci.tests.a.test_y", {"a_y"}), ("tests.b", {"b_x"}), ("tests.a", set())],
+)
+def test_a_result_goes_to_the_namesake_that_it_names_best(project, within, untested):
+    for name in ("a_x", "a_y", "b_x"):
+        project.write(f"{name}.py", f"def {name}(text):\n    return text\n")
+        test = f"from {name} import {name}\ndef test_basic():\n    assert {name}(1)\n"
+        project.write(f"tests/{name[0]}/test_{name[2]}.py", test)
+    case = f'<testcase classname="{within}" name="test_basic"><failure/></testcase>'
+    project.write("junit.xml", f"<testsuite>{case}</testsuite>")
+    assert {gap["name"] for gap in project.inventory()["gaps"]} == untested

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from heapq import nlargest
 
 from stocktake.analyzers.coverage.junit import Outcome, read_junit
 from stocktake.analyzers.coverage.records import reporting_faults
@@ -26,7 +27,8 @@ class Results:
         self._index = index
         self._by_name: dict[str, list[int]] = defaultdict(list)
         self._by_file: dict[str, list[int]] = defaultdict(list)
-        self._surroundings: dict[int, set[str]] = {}
+        self._surroundings: dict[int, set[str]] = {}  # the words of a test's file and classes
+        self._by_word: dict[str, dict[str, list[int]]] = {}  # for each name that was looked up
         self._found: dict[tuple[str, str], int | None] = {}
         self._cases: dict[int, dict[str, Outcome]] = defaultdict(dict)
         self.used: list[str] = []
@@ -85,18 +87,34 @@ class Results:
         if name not in self._by_name and (parts := _QUALIFIED(name)):
             within, name, case = f"{within} {parts['within'] or ''}", parts["name"], parts["case"] or ""
         if (within, name) not in self._found:
-            self._found[within, name] = self._best(set(_WORDS(within)), self._by_name.get(name, []))
+            self._found[within, name] = self._best(set(_WORDS(within)), name)
         return self._found[within, name], case
 
-    def _best(self, words: set[str], tests: list[int]) -> int | None:
+    def _best(self, words: set[str], name: str) -> int | None:
         """Of tests with one name, the one whose file and classes are named best."""
-        for test in tests:
-            if test not in self._surroundings:
+        tests = self._by_name.get(name, [])
+        if len(tests) < 2:
+            return next(iter(tests), None)
+        by_word, around = self._namesakes(name), self._surroundings
+        rarest_last = sorted(words & by_word.keys(), key=lambda word: -len(by_word[word]))
+        fits: list[tuple[int, int, int]] = []
+        candidates: set[int] = set()
+        # A name may be in thousands of files. Stop once those not yet seen cannot share as many words.
+        while not fits or (rarest_last and fits[0][0] <= len(rarest_last)):
+            candidates.update(by_word[rarest_last.pop()] if rarest_last else tests)
+            fits = nlargest(2, ((len(words & around[t]), -len(around[t] - words), t) for t in candidates))
+        return None if fits[1:] and fits[1][:2] == fits[0][:2] else fits[0][2]
+
+    def _namesakes(self, name: str) -> dict[str, list[int]]:
+        """The tests of one name, by each word of their surroundings."""
+        if name not in self._by_word:
+            self._by_word[name] = defaultdict(list)
+            for test in self._by_name[name]:
                 place = self._index.place(test)
                 self._surroundings[test] = set(_WORDS(f"{place.path} {place.name.rpartition('.')[0]}"))
-        fits = [(len(words & self._surroundings[t]), -len(self._surroundings[t] - words), t) for t in tests]
-        fits.sort(reverse=True)
-        return fits[0][2] if fits and not (fits[1:] and fits[1][:2] == fits[0][:2]) else None
+                for word in self._surroundings[test]:
+                    self._by_word[name][word].append(test)
+        return self._by_word[name]
 
 
 def _names(case: str, tool: str) -> bool:

@@ -44,7 +44,7 @@ def _restarts(event: Event) -> bool:
     return isinstance(event, Edit) and event.restarts
 
 
-def _judge(call: Call, checks: list[tuple[Step, Run]], every: list[Step]) -> None:
+def _judge(call: Call, checks: list[tuple[Step, Run]], every: tuple[Step, ...]) -> None:
     """Fill in the verdict of each check that has one."""
     from stocktake.stepback.history.verdicts import cleaned, verdicts
 
@@ -98,7 +98,7 @@ def _owner(verdict: Run, waiting: list[Run], printed: set[str]) -> Run | None:
     return next(iter(named or alike or others), None)
 
 
-def _without_summary(call: Call, step: Step, run: Run, text: str, every: list[Step]) -> Run | None:
+def _without_summary(call: Call, step: Step, run: Run, text: str, every: tuple[Step, ...]) -> Run | None:
     from stocktake.stepback.history.runners import NO_VERDICT
     from stocktake.stepback.history.verdicts import http_failure, plain_failure
 

@@ -40,7 +40,8 @@ class Step:
         return " ".join([*self.variables, *words])
 
 
-def steps(command: str) -> list[Step]:
+@lru_cache(maxsize=8)  # a check is run again and again
+def steps(command: str) -> tuple[Step, ...]:
     scripts: list[str] = []
 
     def set_aside(match: re.Match[str]) -> str:
@@ -69,7 +70,7 @@ def steps(command: str) -> list[Step]:
             found.append(Step())
     for step in found:
         _unwrap(step)
-    return [step for step in found if step.words or step.variables]
+    return tuple([step for step in found if step.words or step.variables])
 
 
 def _unquoted(word: str) -> str:

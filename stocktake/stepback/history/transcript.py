@@ -63,11 +63,10 @@ class _Reader:
 
     def _take(self, record: Record, content: str | list[Block]) -> None:
         self.conversed, self._time = True, record.timestamp or self._time
-        if record.cwd and record.cwd != self._folder:
-            self._folder = record.cwd
+        self._folder = record.cwd or self._folder
+        if record.cwd and not self._top:
             # Paths are shown from this project if the session ran in it, or else from where it began.
-            is_here = Path(record.cwd).is_relative_to(self._root)
-            self._top = self._top or (self._root if is_here else record.cwd)
+            self._top = self._root if Path(record.cwd).is_relative_to(self._root) else record.cwd
         for block in [Block(type="text", text=content)] if isinstance(content, str) else content:
             if block.type == "tool_use":
                 if block.name == "Bash" or block.name in EDIT_TOOLS or block.name.startswith("mcp__"):

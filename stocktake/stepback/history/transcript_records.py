@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Raw, Struct
 
-_BATCH = 1 << 19  # bytes
+_BATCH = 1 << 20  # bytes
 _NOTHING = Raw(b"null")  # large values stay raw until they prove to be needed
 
 
