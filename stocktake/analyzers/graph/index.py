@@ -1,6 +1,5 @@
 """Numbers every definition in the project, and says where each one is."""
 
-import posixpath
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -64,8 +63,8 @@ class Index:
     def files_above(self, path: str, name: str) -> Iterator[int]:
         """The modules of one file name in a file's folder and those above it, nearest first."""
         while path:
-            path = posixpath.dirname(path)
-            module = self.module_ids.get(posixpath.join(path, name))
+            path, slash, _ = path.rpartition("/")
+            module = self.module_ids.get(path + slash + name)
             if module is not None:
                 yield module
 

@@ -1,6 +1,7 @@
 """The names that a dependency is imported by, and the names that an import could belong to."""
 
 import re
+from functools import lru_cache
 
 from stocktake.analyzers.languages.javascript.packages import split_specifier
 from stocktake.analyzers.manifests.records import Ecosystem
@@ -66,6 +67,7 @@ def other_names(ecosystem: Ecosystem, name: str) -> list[str]:
     ]
 
 
+@lru_cache(maxsize=1 << 14)
 def owners(ecosystem: Ecosystem, module: str, name: str) -> list[str]:
     """The canonical names of what could provide `name` from `module`, the most specific first."""
     if ecosystem == "npm":

@@ -5,7 +5,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from stocktake.workspace.tree import Tree
 
@@ -26,7 +26,7 @@ class _Layout:
         projects: set[str] = set()
         children: dict[str, set[str]] = defaultdict(set)
         for path in paths:
-            folder, name = posixpath.split(path)
+            folder, _, name = path.rpartition("/")
             if name in _MANIFESTS:
                 projects.add(folder)
             if name.endswith(".py"):
@@ -62,10 +62,12 @@ class Modules:
         self._inside = _Layout(tree.files)
         self._found: dict[tuple[str, str], str | None] = {}
         self._search_paths: dict[str, list[str]] = {}
+        self._under = cache(self._look_under)
+        self._is_package = cache(self._has_init_file)
 
     def resolve(self, importer: str, module: str) -> str | None:
         """A module's file, a package's `__init__.py`, or a namespace package's folder + "/"."""
-        key = (posixpath.dirname(importer), module)
+        key = (importer.rpartition("/")[0], module)
         if key not in self._found:
             self._found[key] = self._relative(*key) if module[:1] == "." else self._absolute(*key)
         found = self._found[key]
@@ -93,7 +95,7 @@ class Modules:
     def _is_plain(path: str) -> bool:
         return posixpath.basename(path) != "__init__.py"
 
-    def _is_package(self, folder: str) -> bool:
+    def _has_init_file(self, folder: str) -> bool:
         return self._tree.join(folder, "__init__.py") in self._tree
 
     def _relative(self, folder: str, module: str) -> str | None:
@@ -144,7 +146,7 @@ class Modules:
             ]
         return self._search_paths[folder]
 
-    def _under(self, root: str, module: str) -> str | None:
+    def _look_under(self, root: str, module: str) -> str | None:
         base = self._tree.join(root, module.replace(".", "/") or ".")
         package = self._tree.join(base, "__init__.py")
         if package in self._tree:
