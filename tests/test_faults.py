@@ -86,3 +86,10 @@ def test_no_room_for_what_is_printed_is_an_error(app, tmp_path, unbuffered):
     with (tmp_path / "printed").open("w") as printed:
         limited = run(app, [*COMMAND, "--json"], 200, stdout=printed, env={"PYTHONUNBUFFERED": unbuffered})
     assert (limited.returncode, limited.stderr.count("\n")) == (2, 1), limited.stderr
+
+
+def test_a_name_that_the_locale_cannot_spell_is_printed(app):
+    app.write("notes.py", "def save_notes_超(disk):\n    return open(disk, 'w')\n")
+    command = [*COMMAND[:-1], "confirm", app.inventory()["claims"][0]["id"]]
+    confirmed = run(app, command, env={"PYTHONIOENCODING": "cp1252"}, encoding="utf-8")
+    assert (confirmed.returncode, "save_notes_超" in confirmed.stdout) == (0, True)

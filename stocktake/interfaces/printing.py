@@ -14,6 +14,11 @@ def emit(content: bytes) -> None:
     click.echo(content, nl=False)
 
 
+def emit_line(line: str) -> None:
+    """As UTF-8, like all output: the locale's encoding may lack a character of the project's."""
+    emit(f"{line}\n".encode(errors="replace"))
+
+
 def emit_json(value: object) -> None:
     from stocktake.workspace.json_text import as_json
 

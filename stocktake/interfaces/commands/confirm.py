@@ -2,7 +2,7 @@
 
 import click
 
-from stocktake.interfaces.printing import emit_json, shown_path
+from stocktake.interfaces.printing import emit_json, emit_line, shown_path
 
 
 @click.command(short_help="Pin a claim's code and tests, or reject what was found for it.")
@@ -48,6 +48,6 @@ def confirm(
         result = {"schema": 1, "path": path, "by": pin.by, "claim": claim}
         emit_json(result)
         return
-    click.echo(printable(f"Claim {claim.id} is {claim.status} ({claim.link} link): {claim.reason}"))
+    emit_line(printable(f"Claim {claim.id} is {claim.status} ({claim.link} link): {claim.reason}"))
     maker = "a person's pin" if pin.by == "person" else "the agent's suggestion"
-    click.echo(printable(f"Wrote {maker} to {shown_path(root / path)}"))
+    emit_line(printable(f"Wrote {maker} to {shown_path(root / path)}"))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from stocktake.interfaces.printing import emit_json, shown_path
+from stocktake.interfaces.printing import emit_json, emit_line, shown_path
 
 
 @click.command(short_help="Make one searchable catalogue of many inventories.")
@@ -38,7 +38,7 @@ def merge(paths: tuple[Path, ...], out: Path | None, title: str, as_json: bool) 
     if written and not as_json:
         tools = sum(len(inventory.tools) for inventory in found.projects.values())
         counts = {"project": len(found.projects), "tool": tools, "colliding name": len(found.collisions)}
-        click.echo(", ".join(counted(number, noun) for noun, number in counts.items()))
-        click.echo(f"Wrote {shown_path(written)}")
+        emit_line(", ".join(counted(number, noun) for noun, number in counts.items()))
+        emit_line(f"Wrote {shown_path(written)}")
     else:
         emit_json(found)

@@ -2,7 +2,7 @@
 
 import click
 
-from stocktake.interfaces.printing import emit_json
+from stocktake.interfaces.printing import emit_json, emit_line
 
 
 @click.command(short_help="Check that the tests notice when a claim's code is disabled.")
@@ -61,9 +61,9 @@ def prove(
         ):
             results.append(result)
             if not as_json:
-                click.echo(printable(f"{result.claim} {result.verdict}: {result.reason}"))
+                emit_line(printable(f"{result.claim} {result.verdict}: {result.reason}"))
     if as_json:
         emit_json({"schema": 1, "results": results})
     elif not results:
-        click.echo("Nothing was tried: no claim has both code and tests. Link some with `stocktake confirm`.")
+        emit_line("Nothing was tried: no claim has both code and tests. Link some with `stocktake confirm`.")
     context.exit(int(any(result.verdict == "survived" for result in results)))
