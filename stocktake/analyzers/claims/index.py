@@ -36,6 +36,7 @@ class CodeIndex:
         self.units: set[int] = set()
         self._holders: dict[tuple[tuple[str, ...], ...], set[int]] = {}
         self._weights: dict[tuple[tuple[str, ...], ...], float] = {}
+        self._ranked: dict[tuple[Term, ...], list[int]] = {}
         self._callers: dict[int, list[int]] = {}
         self._known_traits: dict[int, tuple[float, frozenset[str], float]] = {}
         self._inner: dict[int, list[int]] = {}
@@ -92,11 +93,17 @@ class CodeIndex:
 
     def rank(self, terms: list[Term], among: Iterable[int] | None = None) -> list[int]:
         """Units by how well their own words match, best first."""
+        if among is not None:
+            return self._rank(terms, set(among))
+        key = tuple(terms)
+        if key not in self._ranked:  # each claim of a mechanism asks again for its words
+            found = sorted(filter(None, map(self.holders, terms)), key=len)
+            pool = set[int]().union(*found[:1], *(holders for holders in found if len(holders) <= _COMMON))
+            self._ranked[key] = self._rank(terms, pool)
+        return list(self._ranked[key])
+
+    def _rank(self, terms: list[Term], pool: set[int]) -> list[int]:
         weighted = [(term, self.holders(term), self.weight(term)) for term in terms]
-        if among is None:
-            found = sorted((holders for _, holders, _ in weighted if holders), key=len)
-            among = set[int]().union(*found[:1], *(holders for holders in found if len(holders) <= _COMMON))
-        pool = set(among)
         scores = dict.fromkeys(pool, 0.0)
         matched: set[int] = set()
         for _, holders, weight in weighted:

@@ -185,7 +185,7 @@ class _Search:
             return Trace(False, f"{shown}, but nothing calls it", [best, *others])
         if mechanism.decides and self._pretences.is_ignored(best):
             return Trace(False, f"{shown}, but its callers ignore what it returns", [best, *others])
-        if self._pretences.is_swallowed(best, tracer.liveness.only_callers(best)):
+        if self._pretences.is_swallowed(best, tracer.liveness):
             return Trace(False, f"{shown}, but its callers swallow what it raises", [best, *others])
         if undone := self._having(mechanism.undone_by, mechanism.undone_words):
             if undone == [best]:

@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from stocktake.analyzers.claims.excerpts import Excerpts, found_in
 from stocktake.analyzers.claims.index import CodeIndex
+from stocktake.analyzers.claims.liveness import Liveness
 from stocktake.analyzers.claims.memo import remembered
 from stocktake.analyzers.claims.security import outcomes
 from stocktake.analyzers.claims.security.mechanisms import Mechanism
@@ -34,7 +35,7 @@ class Pretences:
         for callee in index.graph.callees(unit):
             name = index.definition(callee).name
             is_sign = callee in index.units and found_in(mechanism.shows[0], f"{name}(")
-            if is_sign and (not self._may_do(callee, mechanism) or self.is_swallowed(callee, [unit])):
+            if is_sign and (not self._may_do(callee, mechanism) or self._swallows(unit, callee)):
                 code = _without_name(name, code, 0)
         return code
 
@@ -49,15 +50,18 @@ class Pretences:
             and all(self._each_use(caller, name, outcomes.is_discarded) for caller in callers)
         )
 
-    def is_swallowed(self, guard: int, callers: list[int]) -> bool:
-        """Whether a check only raises, and each of these callers catches that and carries on."""
-        definition = self._index.definition
-        if not callers or any(_CATCHING.isdisjoint(definition(each).words.split()) for each in callers):
+    def is_swallowed(self, guard: int, liveness: Liveness) -> bool:
+        """Whether a check only raises, and every caller that runs catches that and carries on."""
+        swallowing = {caller for caller in self._index.callers(guard) if self._swallows(caller, guard)}
+        callers = liveness.only_callers(guard) if swallowing else []
+        return bool(callers) and swallowing.issuperset(callers)
+
+    def _swallows(self, caller: int, guard: int) -> bool:
+        if _CATCHING.isdisjoint(self._index.definition(caller).words.split()):
             return False
-        raised, name = outcomes.raised_by_a_check(self._excerpts.syntax(guard)), definition(guard).name
-        return bool(raised) and all(
-            self._each_use(caller, name, lambda use: outcomes.is_swallowed(use, raised)) for caller in callers
-        )
+        raised = outcomes.raised_by_a_check(self._excerpts.syntax(guard))
+        name = self._index.definition(guard).name
+        return bool(raised) and self._each_use(caller, name, lambda use: outcomes.is_swallowed(use, raised))
 
     def _each_use(self, caller: int, name: str, holds: Callable[[Node], bool]) -> bool:
         uses = outcomes.uses_of(name, self._excerpts.syntax(caller))
