@@ -135,3 +135,14 @@ def test_windows_paths_in_commands_are_placed(session):
     for record in session.records:
         record["cwd"] = "C:\\shop"
     assert session.history().attempts[0].files == ["src/cart.py"]
+
+
+@pytest.mark.parametrize("size", [1, 7, 300, 1000])
+def test_where_a_batch_ends_changes_nothing(session, monkeypatch, size):
+    for _ in range(3):
+        session.pytest("KeyError: 'é'")
+        session.edit()
+    whole = session.history()
+    monkeypatch.setattr("stocktake.stepback.history.transcript_records._BATCH", size)
+    assert session.history() == whole
+    assert whole.stuck

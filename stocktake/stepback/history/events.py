@@ -4,7 +4,7 @@ They are plain classes, stored as their own attributes: importing msgspec or dat
 more than all its work.
 """
 
-import os
+import sys
 
 USER = "the user"  # in place of a tool, where a person gave the verdict
 LINE_LIMIT = 240
@@ -103,4 +103,6 @@ def sentences(text: str) -> list[str]:
 def relative(path: str, root: str) -> str:
     """With `/`, and from the root if it lies inside. A transcript may come from another system."""
     path, top = path.replace("\\", "/").removeprefix("./"), root.replace("\\", "/").rstrip("/") + "/"
-    return path[len(top) :] if root and os.path.normcase(path[: len(top)]) == os.path.normcase(top) else path
+    start = path[: len(top)]
+    is_inside = start == top or (sys.platform == "win32" and start.lower() == top.lower())
+    return path[len(top) :] if root and is_inside else path

@@ -12,7 +12,7 @@ _BATCH = 1 << 20  # bytes
 _NOTHING = Raw(b"null")  # large values stay raw until they prove to be needed
 
 
-class Block(Struct):
+class Block(Struct, gc=False):
     type: str = ""
     text: str = ""
     id: str = ""
@@ -23,11 +23,11 @@ class Block(Struct):
     is_error: bool | None = None
 
 
-class Message(Struct):
+class Message(Struct, gc=False):
     content: str | list[Block] = ""
 
 
-class Details(Struct, rename="camel"):
+class Details(Struct, rename="camel", gc=False):
     """Each tool has its own, so any field may hold anything."""
 
     stdout: Raw = _NOTHING
@@ -36,7 +36,7 @@ class Details(Struct, rename="camel"):
     background_task_id: object = None
 
 
-class Record(Struct, rename="camel"):
+class Record(Struct, rename="camel", gc=False):
     type: str = ""
     uuid: str | None = None
     timestamp: str | None = None
@@ -54,13 +54,19 @@ _DECODER = msgspec.json.Decoder(Record)
 
 def batches(file: Path, passed_over: Counter[str]) -> Iterator[list[Record]]:
     with file.open("rb") as stream:
-        while lines := stream.read(_BATCH) + stream.readline():
-            try:
-                yield _DECODER.decode_lines(lines)
-            except (ValueError, RecursionError):
-                records = [_one(line) for line in lines.split(b"\n") if line.strip()]
-                passed_over["unreadable lines"] += records.count(None)
-                yield list(filter(None, records))
+        while chunk := stream.read(_BATCH):
+            whole = chunk.rfind(b"\n") + 1  # the last line is completed apart, which saves copying the rest
+            yield _records(memoryview(chunk)[:whole], passed_over)
+            yield _records(chunk[whole:] + stream.readline(), passed_over)
+
+
+def _records(lines: bytes | memoryview, passed_over: Counter[str]) -> list[Record]:
+    try:
+        return _DECODER.decode_lines(lines)
+    except (ValueError, RecursionError):
+        records = [_one(line) for line in bytes(lines).split(b"\n") if line.strip()]
+        passed_over["unreadable lines"] += records.count(None)
+        return list(filter(None, records))
 
 
 def value_of(raw: Raw) -> object:

@@ -76,7 +76,7 @@ def verdicts(text: str, root: str, tools: list[str]) -> list[Run]:
 
 def http_failure(text: str) -> Run | None:
     head = text if len(text) < 4000 else f"{text[:2000]}\n{text[-2000:]}"
-    errors = next(filter(None, (_matches(pattern, head) for pattern in _HTTP_ERRORS)), None)
+    errors = _first_matches(_HTTP_ERRORS, head)
     return failure("curl", errors[:1]) if errors else None
 
 
@@ -105,15 +105,15 @@ def _checksum(error: str) -> int:
 
 
 def _read(runner: Runner, text: str, root: str) -> Run | None:
-    counts = [sum(int(number[:9]) for number in numbers.split()) for numbers in _matches(runner.counts, text)]
+    stated = sum([int(number[:9]) for numbers in _matches(runner.counts, text) for number in numbers.split()])
     tests = list(dict.fromkeys(_matches(runner.tests, text)))
-    if not (any(counts) or tests or _has(runner.failed, text)):
+    if not (stated or tests or _has(runner.failed, text)):
         return Run(runner=runner.name, passed=True) if _has(runner.passed, text) else None
-    errors = next(filter(None, (_matches(pattern, text) for pattern in runner.errors)), [])
+    errors = _first_matches(runner.errors, text)
     run = failure(runner.name, errors)
-    run.unbuilt = any(mark in text for mark in runner.unbuilt) and not (runner.name == "jest" and tests)
+    run.unbuilt = any(map(text.__contains__, runner.unbuilt)) and not (runner.name == "jest" and tests)
     of_tests = runner.tests and not (run.unbuilt and errors)
-    total = sum(counts) if of_tests or not runner.tests else 0
+    total = stated if of_tests or not runner.tests else 0
     run.count = total or len(tests if of_tests else errors) or None
     run.counted = TOTAL if total else LISTED
     if run.unbuilt and "error TS" in text:  # one slip often draws several complaints about its line
@@ -141,6 +141,13 @@ def _matches(pattern: str, text: str) -> list[str]:
         return []
     joined = found if isinstance(found[0], str) else map(" ".join, found)
     return [" ".join(words) for words in map(str.split, joined) if words]
+
+
+def _first_matches(patterns: tuple[str, ...], text: str) -> list[str]:
+    for pattern in patterns:
+        if found := _matches(pattern, text):
+            return found
+    return []
 
 
 def _frames(text: str, root: str) -> tuple[tuple[str, int, str], ...]:
