@@ -1,9 +1,8 @@
 """Applying a pure function to many files, once for each content."""
 
-import gc
 import posixpath
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from functools import partial
 from typing import Any, Generic, TypeVar, cast
 
@@ -43,15 +42,14 @@ def derive(
     decode = msgspec.msgpack.Decoder(_Outcome[result_type]).decode
     fresh: dict[str, bytes] = {}
     pending = iter(jobs)
-    work = run_batches(partial(_apply_all, function), _batches(jobs.values()))
-    with collector_paused(), closing(work):
+    with closing(run_batches(partial(_apply_all, function), _batches(jobs.values()))) as work:
         for results in work:
             fresh.update({next(pending): result for result in results})
             if progress:
                 progress(len(fresh), len(jobs))
-        tree.cache.put(fresh)
-        encoded.update(fresh)
-        outcomes = {path: decode(encoded[key]) for path, key in keys.items()}
+    tree.cache.put(fresh)
+    encoded.update(fresh)
+    outcomes = {path: decode(encoded[key]) for path, key in keys.items()}
     for path, outcome in outcomes.items():
         if outcome.lossy:
             tree.diagnostics.add(not_utf8(path))
@@ -62,18 +60,6 @@ def derive(
 
 def suffix_of(path: str) -> str:
     return posixpath.splitext(path)[1].lower()
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Building millions of small lasting objects sets off collections that find nothing."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _look_up(
@@ -111,8 +97,7 @@ def _batches(jobs: Iterable[_Job]) -> list[list[_Job]]:
 
 
 def _apply_all(function: Callable[[str, bytes], object], batch: list[_Job]) -> list[bytes]:
-    with collector_paused():
-        return [_apply(function, suffix, content) for suffix, content in batch]
+    return [_apply(function, suffix, content) for suffix, content in batch]
 
 
 def _apply(function: Callable[[str, bytes], object], suffix: str, content: bytes) -> bytes:

@@ -4,6 +4,7 @@ The workers are plain child processes that end when their input does. A `multipr
 further process to track its semaphores, and that one complains on the user's terminal after any kill.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -37,10 +38,12 @@ def run_batches(
 
 def serve() -> None:
     """A worker's life."""
+    gc.disable()  # once for each batch is enough
     while True:
         function, batch = pickle.load(sys.stdin.buffer)
         pickle.dump(function(batch), sys.stdout.buffer)
         sys.stdout.buffer.flush()
+        gc.collect(0)
 
 
 def _processors() -> int:

@@ -1,6 +1,9 @@
 """`stocktake mcp`: the commands' own functions as tools. None closes a purpose or runs a project's code."""
 
+import gc
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -37,8 +40,8 @@ _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world
 _ADDS_ONCE = ToolAnnotations(
     read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
 )
-# The SDK runs tools in threads, and an analysis changes settings of the whole process.
-_analysing = threading.Lock()
+_one_at_a_time = threading.RLock()  # the SDK runs tools in threads
+_COLLECT_AFTER_SECONDS = 1.0
 
 server = MCPServer(
     "stocktake",
@@ -57,7 +60,7 @@ def session_capability_inventory(project_path: ProjectPath = None, force_refresh
 
     The result is cached until a file changes; force_refresh reads every file again.
     """
-    with opened(project_path) as root, _analysing, open_inventory(root, force=force_refresh) as finished:
+    with opened(project_path) as root, _analysing(), open_inventory(root, force=force_refresh) as finished:
         return _bounded(finished.markdown().decode())
 
 
@@ -67,7 +70,7 @@ def explain(name: str, project_path: ProjectPath = None) -> str:
     from stocktake.inventory.explain.evidence import explanation
     from stocktake.inventory.explain.text import as_text
 
-    with opened(project_path) as root, _analysing, open_inventory(root) as finished:
+    with opened(project_path) as root, _analysing(), open_inventory(root) as finished:
         return _bounded(as_text(explanation(finished, name)))
 
 
@@ -79,7 +82,7 @@ def research(query: str, project_path: ProjectPath = None) -> str:
     """
     from stocktake.inventory import research as briefs
 
-    with opened(project_path) as root, _analysing, open_inventory(root) as finished:
+    with opened(project_path) as root, _analysing(), open_inventory(root) as finished:
         return _bounded(briefs.research(finished, query).markdown())
 
 
@@ -92,7 +95,7 @@ def stepback(project_path: ProjectPath = None, git_range: str | None = None) -> 
     from stocktake.stepback.history import read_history
     from stocktake.stepback.report import step_back
 
-    with opened(project_path) as root, _analysing:
+    with opened(project_path) as root, _analysing():
         return _bounded(step_back(root, read_history(root, git=git_range or None)).markdown())
 
 
@@ -136,6 +139,27 @@ def list_projects() -> str:
     rows = [row for _, row in sorted(map(_project_row, allowed()), reverse=True)]
     left = [f"and {len(rows) - _PROJECTS:,} more"] if len(rows) > _PROJECTS else []
     return _bounded("\n".join([*rows[:_PROJECTS], *left]) or "None yet. The user adds one with /start.")
+
+
+@contextmanager
+def _analysing() -> Iterator[None]:
+    """An analysis makes millions of objects. Collecting them waits until its answer has been sent."""
+    with _one_at_a_time:
+        _collect()  # calls that follow closely on one another must not pile up
+        gc.disable()
+        try:
+            yield
+        finally:
+            later = threading.Timer(_COLLECT_AFTER_SECONDS, _collect)
+            later.daemon = True
+            later.start()
+
+
+def _collect() -> None:
+    with _one_at_a_time:
+        if not gc.isenabled():
+            gc.collect()
+            gc.enable()
 
 
 def _project_row(root: Path) -> tuple[str, str]:

@@ -86,13 +86,11 @@ def open_inventory(
 
 def _analyse(tree: Tree, progress: Callable[[int, int], None] | None) -> bytes:
     from stocktake.analyzers.project import Project
-    from stocktake.analyzers.reading import collector_paused
     from stocktake.inventory.build import build_inventory
     from stocktake.workspace.redaction import redact_all
 
-    with collector_paused():
-        inventory = build_inventory(Project(tree, progress))
-        return as_json(redact_all(msgspec.to_builtins(inventory)))
+    inventory = build_inventory(Project(tree, progress))
+    return as_json(redact_all(msgspec.to_builtins(inventory)))
 
 
 def _markdown(inventory: "Inventory") -> str:

@@ -92,10 +92,8 @@ class Codebase:
             return None
         from stocktake.analyzers.graph.calls import CallGraph
         from stocktake.analyzers.project import Project
-        from stocktake.analyzers.reading import collector_paused
 
-        with collector_paused():
-            graph = CallGraph(Project(self.tree))
+        graph = CallGraph(Project(self.tree))
         self.tree.save_stamps()
         return graph
 

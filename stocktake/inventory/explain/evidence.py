@@ -23,7 +23,6 @@ from stocktake.analyzers.findings import (
 )
 from stocktake.analyzers.graph.calls import CallGraph
 from stocktake.analyzers.project import Project
-from stocktake.analyzers.reading import collector_paused
 from stocktake.analyzers.roles import Role
 from stocktake.analyzers.words import mentions
 from stocktake.inventory.cached import Finished
@@ -98,12 +97,11 @@ class Explanation(Struct, kw_only=True):
 
 def explanation(finished: Finished, name: str) -> Explanation:
     name = name.strip().encode(errors="replace").decode()
-    with collector_paused():
-        explainer = _Explainer(finished.inventory, finished.tree)
-        matches = [*explainer.listed(name)]
-        matches += explainer.functions(name, _handlers(matches))
-        if not matches:
-            raise BadInput(explainer.refusal(name))
+    explainer = _Explainer(finished.inventory, finished.tree)
+    matches = [*explainer.listed(name)]
+    matches += explainer.functions(name, _handlers(matches))
+    if not matches:
+        raise BadInput(explainer.refusal(name))
     return redacted(Explanation(name=name, matches=matches))
 
 

@@ -13,7 +13,6 @@ from stocktake.analyzers.graph.calls import CallGraph
 from stocktake.analyzers.graph.linker import CONSTRUCTORS
 from stocktake.analyzers.mcp import Surface
 from stocktake.analyzers.project import Project
-from stocktake.analyzers.reading import collector_paused
 from stocktake.analyzers.roles import Role
 from stocktake.analyzers.words import mentions
 from stocktake.inventory.advice import ResearchTopic, by_risk, research_topics
@@ -91,8 +90,7 @@ def research(finished: Finished, words: str) -> Brief:
         raise BadInput(
             f"The words are over {_LONGEST_QUERY:,} characters. Give the task in a sentence or two."
         )
-    with collector_paused():
-        brief = _Researcher(finished.inventory, Project(finished.tree)).brief(query)
+    brief = _Researcher(finished.inventory, Project(finished.tree)).brief(query)
     files = [*brief.files, *(each.path for each in brief.code)]
     names = [*(each.name for each in brief.code), *(tool.name for tool in brief.tools if tool.name in query)]
     brief.memory = related_memory(finished.tree.root, query, files, names)
