@@ -162,3 +162,9 @@ def test_a_mark_that_uses_a_fixture_for_a_whole_module(project, linked):
     project.write("tests/test_marked.py", "import pytest\npytestmark = pytest.mark.usefixtures('shop')\n")
     (module_links, *_), *_ = linked(cached=False)["tests/test_marked.py"]
     assert len(module_links.calls) == 1
+
+
+def test_a_tool_named_with_half_a_character(project):
+    code = 'from fastmcp import FastMCP\nmcp = FastMCP()\n@mcp.tool(name="a\\ud800")\ndef f(): ...\n'
+    project.write("server.py", code)
+    assert len(project.inventory()["tools"]) == 1

@@ -1,9 +1,10 @@
-"""The call graph. A function is linked when it is first asked about.
+"""The call graph. A file is linked when it is first asked about, unless the ledger still has its links.
 
 An edge is *sure* when names, imports and types lead to the target, and *guessed* when only a member's name,
 a subclass or a table of handlers does. Queries give sure edges unless they are asked for both.
 """
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -16,13 +17,7 @@ from stocktake.analyzers.graph.ledger import Ledger
 from stocktake.analyzers.graph.linker import Linker
 from stocktake.analyzers.graph.package_linker import PackageLinker
 from stocktake.analyzers.graph.packages import Packages
-from stocktake.analyzers.graph.values import (
-    ANY_CLASS,
-    DEFINED,
-    LEAVES,
-    Edge,
-    Guess,
-)
+from stocktake.analyzers.graph.values import ANY_CLASS, DEFINED, LEAVES, Edge, Guess
 from stocktake.analyzers.project import Project
 from stocktake.analyzers.roles import Role
 
@@ -43,8 +38,9 @@ class CallGraph(Index):
         self._project = project
         self._tests = {path for path in self.facts if project.roles[path] is Role.TEST}
         # Python's imports are resolved from the list of files alone.
-        layout = (project.tree.files, project.tree.links, project.tree.outside)
-        self.ledger = Ledger(self, project.tree.cache, layout, self._state_of)
+        tree = project.tree
+        layout = (os.fsencode(tree.root.name), tree.files, tree.links, tree.outside)
+        self.ledger = Ledger(self, tree.cache, layout, self._state_of)
         self._imported = self.ledger.question(
             "import", lambda pair: project.resolve_module(*pair.split("\0", 1))
         )
@@ -53,6 +49,7 @@ class CallGraph(Index):
             if self.packages.family
             else Linker(self, self._resolve, self.ledger)
         )
+        self.classes = self.linker.classes
         self._candidates: dict[Guess, list[int]] = {}
         self._overriders: dict[int, set[int]] = {}
         self._callers: dict[bool, dict[int, list[int]]] = {}
@@ -138,9 +135,9 @@ class CallGraph(Index):
         if self.is_object(base):
             return {base}
         if base not in self._overriders:
-            linker = self.linker
-            related = {each for cls in linker.subclasses(base) for each in linker.ancestry(cls)}
-            self._overriders[base] = related.difference(linker.ancestry(base))
+            classes = self.classes
+            related = {each for cls in classes.subclasses(base) for each in classes.ancestry(cls)}
+            self._overriders[base] = related.difference(classes.ancestry(base))
         return self._overriders[base]
 
     @cached_property
@@ -172,7 +169,7 @@ class CallGraph(Index):
         """None for the languages with packages, where any file may change what a name means in another."""
         if path in self.packages.family:
             return None
-        return self.facts[path].content_id, path in self._tests, self.linker.inheritance_in(path)
+        return self.facts[path].content_id, path in self._tests, self.classes.state_of(self.ids_in(path))
 
     def _link_file(self, path: str) -> Iterator[Links]:
         linker = self.linker

@@ -1,20 +1,18 @@
 """Which pytest fixture fills a parameter."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from stocktake.analyzers.facts import Kind
 from stocktake.analyzers.graph.index import Index
+from stocktake.analyzers.graph.inheritance import Inheritance
 from stocktake.analyzers.graph.ledger import Ledger
-
-_Relatives = Callable[[int], list[int]]
 
 
 class Fixtures:
-    def __init__(self, index: Index, ancestry: _Relatives, subclasses: _Relatives, ledger: Ledger) -> None:
+    def __init__(self, index: Index, classes: Inheritance, ledger: Ledger) -> None:
         self._index = index
-        self._ancestry = ancestry
-        self._subclasses = subclasses
+        self._classes = classes
         self._named = ledger.question("fixtures", self._find().get)
 
     def _find(self) -> dict[str, dict[int, int]]:
@@ -38,13 +36,13 @@ class Fixtures:
         if nearest is None:  # imported, or from a plugin
             return [fixture for fixture in candidates.values() if fixture != function]
         holder = self._index.parents[function]
-        below = self._subclasses(holder) if holder >= 0 and self._index.is_class(holder) else []
+        below = self._classes.subclasses(holder) if holder >= 0 and self._index.is_class(holder) else []
         return [nearest, *(candidates[each] for each in below if each in candidates)]
 
     def _holders(self, function: int) -> Iterator[int]:
         for scope in self._index.enclosing(function):
             is_class = self._index.definition(scope).kind is Kind.CLASS
-            yield from self._ancestry(scope) if is_class else [scope]
+            yield from self._classes.ancestry(scope) if is_class else [scope]
         yield from self._index.files_above(self._index.path(function), "conftest.py")
 
     def _is_fixture(self, function: int) -> bool:

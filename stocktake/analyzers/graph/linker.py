@@ -1,4 +1,4 @@
-"""Gives chains their meaning: scopes, imports, re-exports, inheritance and the types of receivers."""
+"""Gives chains their meaning: scopes, imports, re-exports, members and the types of receivers."""
 
 import re
 from collections import defaultdict
@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from stocktake.analyzers.facts import Import, Kind
 from stocktake.analyzers.graph.fixtures import Fixtures
 from stocktake.analyzers.graph.index import Index
+from stocktake.analyzers.graph.inheritance import Inheritance
 from stocktake.analyzers.graph.ledger import Ledger
-from stocktake.analyzers.graph.memo import DEEPEST, Entry, Memo
+from stocktake.analyzers.graph.memo import Entry, Memo
 from stocktake.analyzers.graph.scopes import Scopes
 from stocktake.analyzers.graph.values import (
     ANY_CLASS,
@@ -54,28 +55,21 @@ class Linker:
     ) -> None:
         self._index = index
         self._resolve_module = resolve_module
-        self._ledger = ledger
         self._asked = ledger.asked
         self._memo = Memo(ledger)
-        self.fixtures = Fixtures(index, self.ancestry, self.subclasses, ledger)
+        self.classes = Inheritance(ledger, self._bases)
+        self.fixtures = Fixtures(index, self.classes, ledger)
         self.scopes = Scopes(index, resolve_module)
         self._named: dict[tuple[int, str], Entry[Values]] = {}
         self._members: dict[tuple[Value, str], Entry[Values]] = {}
         self._trails: dict[tuple[Value, str], Entry[Trail]] = {}
-        self._ancestries: dict[int, list[int]] = {}
-        self._direct_bases: dict[int, list[Value]] = {}
-        self._subclasses: dict[int, list[int]] = defaultdict(list)
-        self._depth = 0
         names = {definition.name for _, definition in index.functions.values()}
         self._is_defined = ledger.question("defined", names.__contains__)
-        self._subclasses_of = ledger.question("subclasses", lambda cls: self._subclasses.get(int(cls), []))
         self._link_classes()
         self._forget()
 
     def _link_classes(self) -> None:
-        for cls in self._heirs():
-            for base in self._ancestry(cls)[1:]:
-                self._subclasses[base].append(cls)
+        self.classes.link(self._heirs())
 
     def _forget(self) -> None:
         """What was looked up while classes were being linked knew only some of them."""
@@ -152,26 +146,6 @@ class Linker:
         self._settle(path)
         return found
 
-    def ancestry(self, cls: int) -> list[int]:
-        """A class and its bases in the project, in the order in which members are looked up."""
-        return self._ledger.noting(self._ancestry(cls))
-
-    def library_bases(self, cls: int) -> list[str]:
-        """The classes from outside the project that a class inherits from."""
-        bases = (base for each in self.ancestry(cls) for base in self._direct_bases.get(each, ()))
-        return [name for tag, name in bases if tag == EXTERNAL]
-
-    def subclasses(self, cls: int) -> list[int]:
-        return self._ledger.noting(self._subclasses_of(str(cls)))
-
-    def inheritance_in(self, path: str) -> list[object]:
-        """What other files have to say of a file's classes, as far as asking about the file covers it."""
-        return [
-            (cls, self._ancestries.get(cls), self._direct_bases.get(cls), cls in self._subclasses)
-            for cls in self._index.ids_in(path)
-            if cls in self._subclasses or self._direct_bases.get(cls)
-        ]
-
     def _settle(self, path: str) -> None:
         if self._memo.unsettled:
             self._memo.settle()
@@ -193,18 +167,6 @@ class Linker:
             for name in self.scopes.names(module):
                 yield from (target for tag, target in self._lookup(module, name) if tag == DEFINED)
             modules += (each for each in self.scopes.starred(module) if each not in modules)
-
-    def _ancestry(self, cls: int) -> list[int]:
-        if cls not in self._ancestries:
-            self._ancestries[cls] = [cls]
-            if self._depth < DEEPEST:
-                self._depth += 1
-                bases = self._direct_bases[cls] = self._bases(cls)
-                above = [each for tag, base in bases if tag == DEFINED for each in self._ancestry(base)]
-                self._depth -= 1
-                # Keeping the last mention puts a shared base after all that inherit from it.
-                self._ancestries[cls] += [each for each in dict.fromkeys(above[::-1]) if each != cls][::-1]
-        return self._ancestries[cls]
 
     def _bases(self, cls: int) -> list[Value]:
         outer = self._index.parents[cls]
@@ -258,9 +220,8 @@ class Linker:
             return ((EXTERNAL, item.module.removeprefix("node:") + name),)
         if not item.name:
             return ((MODULE, path),)
-        if path == importer and (
-            inner := self.scopes.submodule(path, item.name)
-        ):  # `from . import x` in a package
+        # `from . import x` in a package
+        if path == importer and (inner := self.scopes.submodule(path, item.name)):
             return ((MODULE, inner),)
         fallback = (MODULE, path) if item.name == "default" else UNKNOWN
         return self._member((MODULE, path), item.name) or (fallback,)
@@ -285,7 +246,7 @@ class Linker:
         if tag == MODULE:
             return self._exported(target, name)
         values: list[Value] = []
-        for cls in self.ancestry(target)[tag == SUPER :]:
+        for cls in self.classes.ancestry(target)[tag == SUPER :]:
             names = self.scopes.names(cls)
             if "." + name in names:
                 values += self._lookup(cls, "." + name)
@@ -411,11 +372,10 @@ class Linker:
                 results.append(member)
             if definition and definition.stub:  # of a protocol, which need not be inherited from
                 edges.append((GUESSES, (name, ANY_CLASS)))
-        # With several bases, what `super()` finds next in line may be a sibling.
-        if target in self._subclasses and (
-            name not in CONSTRUCTORS if tag == SUPER else self._is_defined(name)
-        ):
-            edges.append((GUESSES, (name, target)))
+        if self.classes.is_extended(target):
+            # With several bases, what `super()` finds next in line may be a sibling.
+            may_override = name not in CONSTRUCTORS if tag == SUPER else self._is_defined(name)
+            edges += [(GUESSES, (name, target))] if may_override else []
         return tuple(results)
 
     def _missing(self, value: Value, name: str, edges: list[Edge]) -> Values:
@@ -427,4 +387,4 @@ class Linker:
             edges += further
             edges += ((CALLS, hook) for tag, hook in self._member(value, "__getattr__") if tag == DEFINED)
             return values
-        return tuple((EXTERNAL, f"{base}().{name}") for base in self.library_bases(value[1])[:1])
+        return tuple((EXTERNAL, f"{base}().{name}") for base in self.classes.library_bases(value[1])[:1])

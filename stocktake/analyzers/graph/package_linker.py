@@ -77,10 +77,9 @@ class PackageLinker(Linker):
                 elif not found and index.is_class(part):
                     orphans.append(part)
         self._forget()
-        self._ancestries.clear()
         super()._link_classes()
         for part in orphans:  # `impl OurTrait for String`
-            for method in index.children(part) if len(self._ancestry(part)) > 1 else ():
+            for method in index.children(part) if len(self.classes.ancestry(part)) > 1 else ():
                 self._packages.extensions[index.definition(method).name].append(method)
 
     def _forget(self) -> None:
@@ -178,7 +177,7 @@ class PackageLinker(Linker):
         return self._follow_all(having, f".{name}{steps}") if having else None
 
     def _declares(self, cls: int, name: str) -> bool:
-        return any(name in self.scopes.names(each) for each in self._ancestry(cls))
+        return any(name in self.scopes.names(each) for each in self.classes.ancestry(cls))
 
     def _in_module(self, module: int, name: str) -> Values:
         return self._memo.values(self._beyond, (module, name), self._find_in_module, ())
@@ -302,7 +301,7 @@ class PackageLinker(Linker):
         # Overloads may lie in several parts, or in a base; what a nearer class overrides does not run.
         values: list[Value] = []
         seen: set[tuple[int, int]] = set()
-        for cls in self._ancestry(target)[tag == SUPER :]:
+        for cls in self.classes.ancestry(target)[tag == SUPER :]:
             for each in self._lookup(cls, name) if name in self.scopes.names(cls) else ():
                 count = len(self._index.definition(each[1]).params) if each[0] == DEFINED else -1
                 if name == "constructor" or all(c != count or w == self.whole(cls) for w, c in seen):

@@ -142,7 +142,7 @@ class Frameworks:
     def implicit_methods(self, cls: int) -> Iterator[int]:
         """Methods that run without being named once a class is in use."""
         graph = self._graph
-        is_driven = any(not _PASSIVE_BASE.search(name) for name in graph.linker.library_bases(cls))
+        is_driven = any(not _PASSIVE_BASE.search(name) for name in graph.classes.library_bases(cls))
         helpers = self._helpers(cls) if is_driven else ()
         is_typed = graph.path(cls) in graph.packages.family
         for method in graph.children(cls):

@@ -22,7 +22,7 @@ def reflected(graph: CallGraph, function: int, is_test: bool) -> Iterator[int]:
         base, asks, _ = chain.partition(".__subclasses__")
         for tag, target in graph.linker.follow(function, base)[0]:
             if tag == DEFINED and asks:
-                yield from graph.linker.subclasses(target)
+                yield from graph.classes.subclasses(target)
             elif tag == MODULE and not is_test:
                 yield from graph.linker.contents(target)
 
@@ -34,7 +34,7 @@ def _methods(graph: CallGraph, function: int, is_test: bool) -> Iterator[int]:
     if is_test:
         yield from (each for name in prefixes for each in graph.named(name))
     if prefixes and definition.receiver:
-        for cls in (*graph.linker.ancestry(owner), *graph.linker.subclasses(owner)):
+        for cls in (*graph.classes.ancestry(owner), *graph.classes.subclasses(owner)):
             yield from (
                 each for each in graph.children(cls) if graph.definition(each).name.startswith(prefixes)
             )

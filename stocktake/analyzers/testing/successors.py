@@ -92,7 +92,7 @@ class Successors:
         found: list[int | Guess] = [*links.calls, *links.guesses, *self.ungated(passed)]
         hooks = graph.candidates(("__init_subclass__", ANY_CLASS))  # `ancestry` notes the files of those used
         for cls in filter(graph.is_class, graph.children(module)):
-            calls, bases = graph.links(cls).calls, graph.linker.ancestry(cls)[1:]
+            calls, bases = graph.links(cls).calls, graph.classes.ancestry(cls)[1:]
             found += calls if self._runs_when_defined(cls) else ()
             found += (each for each in hooks if graph.parents[each] in bases)
             if graph.definition(cls).decorators and calls:  # perhaps put in a registry
@@ -137,9 +137,9 @@ class Successors:
 
     def _in_use(self, cls: int) -> Iterator[int]:
         graph = self._graph
-        yield from graph.linker.ancestry(cls)[1:]
+        yield from graph.classes.ancestry(cls)[1:]
         # A model builds its fields from their types. In a plain class, a type is only a promise.
-        is_model = graph.linker.library_bases(cls) or graph.path(cls) in graph.packages.family
+        is_model = graph.classes.library_bases(cls) or graph.path(cls) in graph.packages.family
         yield from self._held_by(cls, (DEFINED, INSTANCE) if is_model else (DEFINED,))
 
     def _held_by(self, scope: int, tags: tuple[int, ...] = (DEFINED, INSTANCE)) -> Iterator[int]:

@@ -43,12 +43,12 @@ class Suite:
 
     def _is_collected(self, function: int) -> bool:
         """A model or a fake that tests use may have a method called `test_connection`."""
-        graph, linker = self._graph, self._graph.linker
+        graph, classes = self._graph, self._graph.classes
         cls = graph.parents[function]
         if not graph.is_class(cls):
             return True
         if cls not in self._collected:
-            family = [graph.definition(each) for each in (*linker.ancestry(cls), *linker.subclasses(cls))]
+            family = [graph.definition(each) for each in (*classes.ancestry(cls), *classes.subclasses(cls))]
             names = " ".join(name for each in family for name in (each.name, *each.bases))
             is_model = any(base.endswith("Model") for each in family for base in each.bases)
             in_test_file = "test" in graph.path(cls).rpartition("/")[2] and not graph.definition(cls).bases
@@ -81,11 +81,11 @@ class Suite:
     def surroundings(self, scope: int) -> list[int]:
         """The classes, suites and modules around the tests in a scope, and their hooks and fixtures."""
         if scope not in self._surroundings:
-            graph, linker = self._graph, self._graph.linker
+            graph, classes = self._graph, self._graph.classes
             scopes = [*graph.enclosing(scope), *graph.files_above(graph.path(scope), "conftest.py")]
             if graph.definition(scope).kind is Kind.CLASS:  # a subclass runs these tests with its own hooks
                 scopes += (
-                    each for cls in (scope, *linker.subclasses(scope)) for each in linker.ancestry(cls)
+                    each for cls in (scope, *classes.subclasses(scope)) for each in classes.ancestry(cls)
                 )
             scopes = list(dict.fromkeys(scopes))
             hooks = [hook for each in scopes for hook in self._hooks.get(each, ())]

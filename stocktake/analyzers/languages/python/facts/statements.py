@@ -1,4 +1,4 @@
-"""Facts of a Python file: one walk over its statements, which hands expressions to `facts_expressions`."""
+"""One walk over the statements of a Python file, which finds its definitions and imports."""
 
 import re
 from collections.abc import Callable
@@ -9,8 +9,8 @@ from tree_sitter import Node
 from stocktake.analyzers.facts import Definition, FileFacts, Import, Kind
 from stocktake.analyzers.languages.collecting import first_error, own_words
 from stocktake.analyzers.languages.grammars import parse, text
-from stocktake.analyzers.languages.python.facts_expressions import Code, type_chains
-from stocktake.analyzers.languages.python.facts_tests import read_tests
+from stocktake.analyzers.languages.python.facts.expressions import Code, type_chains
+from stocktake.analyzers.languages.python.facts.runners import read_tests
 
 _BRANCHES = frozenset(("if_statement", "elif_clause", "while_statement", "case_clause"))
 _CLAUSES = frozenset(("block", "else_clause", "finally_clause", "try_statement", "match_statement", "ERROR"))

@@ -59,7 +59,7 @@ class Code(Collector):
         self.source = source
         self.index = index
         self.is_function = True
-        # Kept for `facts_tests`.
+        # Kept for `runners`.
         self.decorators: list[Node] = []
         self.first: Node | None = None  # the first statement that runs
         self.marks: Node | None = None

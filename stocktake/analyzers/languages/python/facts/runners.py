@@ -4,7 +4,7 @@ import re
 
 from stocktake.analyzers.facts import Definition, Kind, TestCase
 from stocktake.analyzers.languages.grammars import text
-from stocktake.analyzers.languages.python.facts_expressions import Code
+from stocktake.analyzers.languages.python.facts.expressions import Code
 
 _HOOK = re.compile(
     r"(async)?(set_?up|tear_?down)(_?(class|module|method|function|testdata))?|pytest_\w+", re.IGNORECASE
