@@ -123,7 +123,7 @@ def write_all(project, files):
         project.write(path, content)
 
 
-def edited(text, chance):
+def edited(text, chance, added):
     lines = text.split("\n")
     at, other = chance.randrange(len(lines)), chance.randrange(len(lines))
     line = lines[at]
@@ -137,27 +137,42 @@ def edited(text, chance):
             [line.replace('"', '"re', 1)],
             [line.replace("1", "7")],
             [line, ""],
+            [
+                line,
+                added.replace("NAME", chance.choice(["spare", "label", "attach", "print", "pour", "grind"])),
+            ],
             [line + " " + lines[other].strip()],
         ]
     )
     return "\n".join(lines)
 
 
-@pytest.mark.parametrize("files", [PYTHON, TYPESCRIPT, GO], ids=["python", "typescript", "go"])
-def test_after_random_edits_the_answer_is_that_of_a_fresh_run(project, evaluations, files):
+IN_EACH_LANGUAGE = pytest.mark.parametrize(
+    ("files", "loaded", "function"),
+    [
+        (PYTHON, "shelves.py", "def NAME(): return 1"),
+        (TYPESCRIPT, "names.ts", "export function NAME() { return 1; }"),
+        (GO, "tools.go", "func NAME() int { return 1 }"),
+    ],
+    ids=["python", "typescript", "go"],
+)
+
+
+@IN_EACH_LANGUAGE
+def test_after_random_edits_the_answer_is_that_of_a_fresh_run(project, evaluations, files, loaded, function):
     chance, reused = random.Random(1), 0
     texts = {path: textwrap.dedent(text) for path, text in files.items()}
     write_all(project, texts)
     assert project.inventory()["tools"]
-    for _ in range(14):
+    for _ in range(25):
         path = chance.choice(sorted(files))
-        texts[path] = edited(chance.choice([texts[path], textwrap.dedent(files[path])]), chance)
+        texts[path] = edited(chance.choice([texts[path], textwrap.dedent(files[path])]), chance, function)
         project.write(path, texts[path])
         before = len(evaluations)
         warm = project.inventory()
         reused += len(evaluations) == before
         assert warm == project.inventory("--force"), texts[path]
-    assert 0 < reused < 14
+    assert 3 < reused < 25
 
 
 def test_an_edit_to_a_tools_body_moves_the_lines_without_an_evaluation(project, evaluations):
@@ -169,6 +184,35 @@ def test_an_edit_to_a_tools_body_moves_the_lines_without_an_evaluation(project, 
     found = {tool["name"]: tool for tool in project.inventory()["tools"]}
     assert len(evaluations) == 1
     assert (found["oil"]["handler"]["end_line"], found["shed_saw"]["trail"][-1]["line"]) == (14, 16)
+
+
+@IN_EACH_LANGUAGE
+def test_a_new_function_that_nothing_names_needs_no_evaluation(project, evaluations, files, loaded, function):
+    write_all(project, files)
+    project.inventory()
+    project.write(loaded, textwrap.dedent(files[loaded]) + function.replace("NAME", "spare"))
+    warm = project.inventory()
+    assert len(evaluations) == 1
+    assert warm == project.inventory("--force")
+
+
+@pytest.mark.parametrize(
+    "found",
+    [
+        "[getattr(shelves, 'sp' + 'are', None)]",
+        "[getattr(shelves, name) for name in dir(shelves) if name == 'spare']",
+        "[{**vars(shelves)}.get('spare')]",
+        "[dict(shelves.__dict__).get('spare')]",
+        "[globals().get('spare')]",
+    ],
+)
+def test_a_new_function_that_was_looked_for_is_evaluated(project, found):
+    imports = "from shelves import *" if "globals" in found else "import shelves"
+    server = f"from fastmcp import FastMCP\n{imports}\nmcp = FastMCP('shed')\n"
+    project.write("server.py", server + f"for each in {found}:\n    if each: mcp.tool(each)\n")
+    for code, tools in (("", []), ("def spare(): ...\n", ["spare"])):
+        project.write("shelves.py", "\n\ndef dust(): ...\n" + code)
+        assert [tool["name"] for tool in project.inventory()["tools"]] == tools
 
 
 def test_a_reused_evaluation_still_counts_its_files_among_the_inventorys_inputs(project, evaluations):

@@ -219,6 +219,14 @@ def _function(machine: Machine, node: ir.FunctionOf) -> Value:
     return function
 
 
+@rule(ir.Declare)
+def _declare(machine: Machine, node: ir.Declare) -> Value:
+    steps = machine.steps - 1
+    machine.run(node.statement)
+    machine.steps = steps
+    return None
+
+
 @rule(ir.ClassOf)
 def _class(machine: Machine, node: ir.ClassOf) -> Value:
     outer = machine.scope

@@ -192,6 +192,14 @@ class FunctionOf(Node):
         self.is_short = self.end_line - self.line <= _SHORT_LINES
 
 
+class Declare(Node):
+    """A function at the top of a module. It costs no step, so unless it is named, it changes no result."""
+
+    name: str
+    lines: tuple[int, int]
+    statement: Node
+
+
 class Field(Struct):
     """A declared member of a class or a struct."""
 

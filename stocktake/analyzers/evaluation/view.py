@@ -7,6 +7,7 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from stocktake.analyzers.evaluation import ir
+from stocktake.analyzers.evaluation.namespace import Namespace
 from stocktake.analyzers.evaluation.values import Site
 from stocktake.analyzers.languages.grammars import grammar_of, language_of
 from stocktake.analyzers.project import Project
@@ -47,7 +48,15 @@ class View:
         self._project = project
         self.join = project.tree.join
         self.answers: dict[Question, Any] = {}
+        self.namespaces: dict[str, list[Namespace]] = {}
         self.diagnostics: set[Diagnostic] = set()  # the evaluation's own
+
+    def namespace(self, *paths: str) -> Namespace:
+        """For the names that these files declare or export."""
+        made = Namespace()
+        for path in paths:
+            self.namespaces.setdefault(path, []).append(made)
+        return made
 
     @question
     def code(self, path: str) -> ir.Lazily[Any] | None:

@@ -11,6 +11,7 @@ from stocktake.analyzers.languages.grammars import text
 from stocktake.analyzers.languages.nodes import first_part
 
 Case = tuple[ir.Node, ir.Node, str, tuple[int, int]]  # test, body, the test's text, the body's lines
+EXPORTS = ir.Name("%exports")
 _CONDITION_LENGTH = 120
 _MOST_DOUBLINGS = 6
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
@@ -72,6 +73,25 @@ class Lowering:
 
     def on_continue_statement(self, node: Node) -> ir.Node:
         return ir.Jump("continue", ir.NOTHING)
+
+
+def top_level(statements: list[ir.Node]) -> ir.Block:
+    return ir.Block([_as_declaration(statement) for statement in statements])
+
+
+def _as_declaration(statement: ir.Node) -> ir.Node:
+    """Marks a statement that only gives a function its name, and perhaps exports it."""
+    match statement:
+        case ir.Assign(ir.Name(name), ir.FunctionOf() as function):
+            return ir.Declare(name, (function.line, function.end_line), statement)
+        case ir.Block(
+            [
+                ir.Assign(ir.Name(name), ir.FunctionOf() as function),
+                ir.Assign(ir.Attr(owner, exported), ir.Name(value)),
+            ]
+        ) if owner is EXPORTS and name == exported == value:
+            return ir.Declare(name, (function.line, function.end_line), statement)
+    return statement
 
 
 def condition_text(node: Node | None) -> str:

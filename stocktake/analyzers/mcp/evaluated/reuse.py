@@ -2,21 +2,23 @@
 
 The questions are asked again in their order, up to the first that differs. So the tree records the same
 inputs and diagnostics as a fresh evaluation would leave. Of code, only what was lowered is compared.
-Lines are compared apart: they may move, as long as they keep their order.
+Lines are compared apart: they may move, as long as they keep their order. A new function is left out
+if its module's names were never listed, and its own was never asked for.
 """
 
 import os
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from stocktake.analyzers.evaluation import ir
+from stocktake.analyzers.evaluation.namespace import Namespace
 from stocktake.analyzers.evaluation.values import PROBABLY
 from stocktake.analyzers.evaluation.view import Question
+from stocktake.analyzers.mcp.evaluated.moves import Moves
 from stocktake.analyzers.mcp.evaluated.survey import Survey
 from stocktake.analyzers.mcp.surface import Surface
 from stocktake.analyzers.project import Project
@@ -36,44 +38,18 @@ class _Outline(Struct, array_like=True):
     lowered: list[bool] = []  # for each part that is lowered on first need
 
 
+class _File(Struct, array_like=True):
+    """One that was lowered."""
+
+    content: str | None  # the digest of what was read then, which a file edited this instant no longer has
+    names: set[str] | None  # that its module held or was asked for; None if they were listed
+
+
 class _Record(Struct, array_like=True):
     answers: list[tuple[Question, _Outline]]
-    contents: dict[str, str | None]  # of the files that were lowered
+    files: dict[str, _File]
     surface: Surface
     diagnostics: list[Diagnostic]
-
-
-class _Moves:
-    """Where the lines that an evaluation saw are now."""
-
-    def __init__(self) -> None:
-        # The evaluator itself puts a module's own code at these two.
-        self._pairs: dict[str, set[tuple[int, int]]] = defaultdict(lambda: {(0, 0), (1, 1)})
-        self._moved: dict[str, dict[int, int]] = {}
-        self._unchanged: set[str] = set()
-
-    def add_unchanged(self, path: str) -> bool:
-        self._unchanged.add(path)
-        return path not in self._moved
-
-    def add(self, path: str, old: list[int], new: list[int]) -> bool:
-        """Whether the file's lines are still in their order, with none joined or parted."""
-        pairs = self._pairs[path]
-        pairs.update(zip(old, new, strict=True))
-        if old == new and path not in self._moved:
-            return True
-        self._moved[path] = dict(pairs)
-        in_order = all(a[0] < b[0] and a[1] < b[1] for a, b in pairwise(sorted(pairs)))
-        return in_order and path not in self._unchanged
-
-    def apply(self, finding: object) -> None:
-        """To findings in their plain form. Raises KeyError for a line that no answer held."""
-        if isinstance(finding, dict):
-            if moved := self._moved.get(finding.get("path", "")):
-                finding.update({key: moved[finding[key]] for key in ("line", "end_line") if key in finding})
-            finding = list(finding.values())
-        for part in finding if isinstance(finding, list) else ():
-            self.apply(part)
 
 
 def surface_of(project: Project, survey: Survey, uses_sdk: bool) -> Surface:
@@ -97,33 +73,59 @@ def surface_of(project: Project, survey: Survey, uses_sdk: bool) -> Surface:
 def _recorded(tree: Tree, survey: Survey, surface: Surface) -> bytes | None:
     answers = [(asked, _outline(asked, answer)) for asked, answer in survey.answers.items()]
     lowered = (str(asked[1]) for asked, answer in survey.answers.items() if isinstance(answer, ir.Lazily))
-    # The digest of what was read then, which a file that is edited this instant no longer has.
-    contents = {path: tree.inputs.get(path) for path in lowered}
+    files = {path: _File(tree.inputs.get(path), _names_in(survey.namespaces[path])) for path in lowered}
     try:
-        return msgspec.msgpack.encode(_Record(answers, contents, surface, sorted(survey.diagnostics)))
+        return msgspec.msgpack.encode(_Record(answers, files, surface, sorted(survey.diagnostics)))
     except _NO_OUTLINE:
         return None
 
 
+def _names_in(namespaces: list[Namespace]) -> set[str] | None:
+    if any(each.was_listed for each in namespaces):
+        return None
+    return set().union(*(each.names() for each in namespaces))
+
+
 def _reused(tree: Tree, survey: Survey, record: _Record) -> Surface | None:
-    moves = _Moves()
+    moves = Moves()
     for asked, old in record.answers:
         name, *args = asked
-        if name == "code" and tree.content_id(path := str(args[0])) == record.contents.get(path, ""):
-            holds = moves.add_unchanged(path)
-        else:
-            new = _outline(asked, getattr(survey, str(name))(*args), iter(old.lowered))
-            holds = new.shape == old.shape != "" and all(
-                moves.add(path, lines, new.lines[path]) for path, lines in old.lines.items()
-            )
-        if not holds:
+        path = str(args[0]) if name == "code" else ""
+        file = record.files.get(path)
+        if file and tree.content_id(path) == file.content:
+            if moves.add_unchanged(path):
+                continue
             return None
-    findings = msgspec.to_builtins(record.surface)
-    try:
-        moves.apply(findings)
-    except KeyError:
-        return None
-    return msgspec.convert(findings, Surface)
+        answer = getattr(survey, str(name))(*args)
+        if file and file.names is not None and answer:
+            answer = _without_new_functions(answer, file.names, partial(moves.add_gap, path))
+        new = _outline(asked, answer, iter(old.lowered))
+        if not old.shape or new.shape != old.shape:
+            return None
+        if not all(
+            moves.add(each, old.lines.get(each, []), new.lines.get(each, [])) for each in {path, *old.lines}
+        ):
+            return None
+    return moves.applied_to(record.surface)
+
+
+def _without_new_functions(
+    code: ir.Lazily[Any], names: set[str], note: Callable[[tuple[int, int]], None]
+) -> ir.Lazily[Any]:
+    def pruned(part: Any) -> Any:
+        if isinstance(part, tuple):  # a Go file has several top levels
+            return tuple(map(pruned, part))
+        if type(part) is not ir.Block:
+            return part
+        kept = []
+        for statement in part.body:
+            if type(statement) is ir.Declare and statement.name not in names:
+                note(statement.lines)
+            else:
+                kept.append(statement)
+        return ir.Block(kept)
+
+    return ir.Lazily(lambda: pruned(code.get()))
 
 
 def _outline(asked: Question, answer: object, to_lower: Iterator[bool] | None = None) -> _Outline:

@@ -23,6 +23,7 @@ class Go(Dialect):
         if path not in self.loaded:
             package = Scope(None, Source(path, self))
             paths = _files_in(machine, posixpath.dirname(path)) or [path]
+            package.fields = machine.view.namespace(*paths)
             self.loaded.update(dict.fromkeys([path, *paths], package))
             files = [
                 (Scope(package, Source(each, self)), code.get())

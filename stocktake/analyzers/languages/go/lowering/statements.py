@@ -19,6 +19,7 @@ from stocktake.analyzers.languages.lowering import (
     condition_text,
     line_of,
     lines_of,
+    top_level,
 )
 from stocktake.analyzers.languages.nodes import field_text, first_part, parts_of
 
@@ -66,7 +67,7 @@ def lower_module(grammar: str, source: bytes) -> File:
                     initialisers.append(value)
                 else:
                     declarations.append(ir.Assign(ir.Name(name), ir.Deferred(value), False))
-    return File(package, *map(ir.Block, (declarations, methods, imports, initialisers)))
+    return File(package, top_level(declarations), *map(ir.Block, (methods, imports, initialisers)))
 
 
 def _specs(node: Node) -> list[Node]:

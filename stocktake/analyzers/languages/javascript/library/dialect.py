@@ -53,23 +53,23 @@ class JavaScript(Dialect):
     def load(self, machine: Machine, path: str) -> Value:
         machine.import_again(path)
         if path not in self.loaded:
-            module = self.loaded[path] = Object({"exports": Object()})
+            module = self.loaded[path] = Object({"exports": Object(machine.view.namespace(path))})
             if grammar_of(path) is None:
                 module.fields["exports"] = _data(machine, path)
             elif code := machine.view.code(path):
-                machine.run_module(self._new_scope(path, module), code.get())
+                machine.run_module(self._new_scope(machine, path, module), code.get())
             else:
                 module.fields["exports"] = UNKNOWN
         return self.loaded[path].fields["exports"]
 
-    def _new_scope(self, path: str, module: Object) -> Scope:
+    def _new_scope(self, machine: Machine, path: str, module: Object) -> Scope:
         scope, file = Scope(None, Source(path, self)), absolute(path)
         folder, exports = posixpath.dirname(file), module.fields["exports"]
         meta = Object({"url": "file://" + file, "dirname": folder, "filename": file})
         meta.rest = UNKNOWN
+        scope.fields = machine.view.namespace(path)
         # Compiled code keeps its own helpers only if `this` has none, so ours are used.
-        helpers = Object({name.partition(".")[2]: model for name, model in _COMPILER.models.items()})
-        scope.fields.update({"%exports": exports, "%import.meta": meta, "this": helpers})
+        scope.fields.update({"%exports": exports, "%import.meta": meta, "this": _compiler_helpers()})
         scope.fields.update(module=module, exports=exports, __dirname=folder, __filename=file)
         return scope
 
@@ -83,7 +83,7 @@ class JavaScript(Dialect):
         if module.startswith("."):
             return UNKNOWN if path is None else _Vendored()
         if module == "tslib":
-            return self._new_scope(importer, Object({"exports": None})).fields["this"]
+            return _compiler_helpers()
         # A library is modelled by its package's name, whichever of its files is imported.
         pieces = module.removeprefix("node:").split("/")
         return self.library.get("/".join(pieces[: 2 if module.startswith("@") else 1]))
@@ -98,6 +98,10 @@ class JavaScript(Dialect):
         if "%statics" in cls.fields:
             call(machine, Bound(cls.fields.pop("%statics"), cls), [])
         call(machine, self.builtin("%bundled_class"), [cls])
+
+
+def _compiler_helpers() -> Object:
+    return Object({name.partition(".")[2]: model for name, model in _COMPILER.models.items()})
 
 
 def _data(machine: Machine, path: str) -> Value:

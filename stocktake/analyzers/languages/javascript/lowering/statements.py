@@ -6,6 +6,7 @@ from stocktake.analyzers.evaluation import ir
 from stocktake.analyzers.languages.grammars import parse, text
 from stocktake.analyzers.languages.javascript.lowering.expressions import THIS, Expressions, string_value
 from stocktake.analyzers.languages.lowering import (
+    EXPORTS,
     Case,
     Lowering,
     any_holds,
@@ -13,17 +14,17 @@ from stocktake.analyzers.languages.lowering import (
     condition_text,
     line_of,
     lines_of,
+    top_level,
 )
 from stocktake.analyzers.languages.nodes import field_text, first_part, parts_of
 
-_EXPORTS = ir.Name("%exports")
 _SUBJECT = ir.Name("%subject")
 _HOISTED = ("function_declaration", "generator_function_declaration")
 _DECLARING = ("lexical_declaration", "class_declaration", *_HOISTED)
 
 
 def lower_module(grammar: str, source: bytes) -> ir.Node:
-    return _Statements().statements(parts_of(parse(grammar, source).root_node))
+    return top_level(_Statements().statements(parts_of(parse(grammar, source).root_node)).body)
 
 
 class _Statements(Expressions):
@@ -32,7 +33,7 @@ class _Statements(Expressions):
     def fresh(self) -> "_Statements":
         return _Statements()
 
-    def statements(self, nodes: list[Node], scoped: bool = False) -> ir.Node:
+    def statements(self, nodes: list[Node], scoped: bool = False) -> ir.Block:
         def turn(node: Node) -> tuple[bool, bool]:
             """Functions are declared first, then come the imports."""
             declared = node.child_by_field_name("declaration") if node.type == "export_statement" else node
@@ -79,9 +80,9 @@ class _Statements(Expressions):
         return ir.Assign(ir.Name(field_text(node, "name")), ir.MapOf(entries, line_of(node), attributes=True))
 
     def on_internal_module(self, node: Node) -> ir.Node:
-        members = ir.Assign(_EXPORTS, ir.MapOf([], line_of(node), attributes=True))
+        members = ir.Assign(EXPORTS, ir.MapOf([], line_of(node), attributes=True))
         body = self.statements(parts_of(node.child_by_field_name("body")))
-        return ir.Assign(ir.Name(field_text(node, "name")), ir.Block([members, body, _EXPORTS], scoped=True))
+        return ir.Assign(ir.Name(field_text(node, "name")), ir.Block([members, body, EXPORTS], scoped=True))
 
     def on_throw_statement(self, node: Node) -> ir.Node:
         return ir.Jump("raise", ir.NOTHING)
@@ -205,7 +206,7 @@ class _Statements(Expressions):
             return ir.Block(
                 [module, *(_export(alias, _taken(module, name)) for name, alias in _specifiers(clause))]
             )
-        return ir.helper("export_all", module, _EXPORTS)
+        return ir.helper("export_all", module, EXPORTS)
 
     def on_class(self, node: Node) -> ir.Node:
         heritage = next((child for child in node.children if child.type == "class_heritage"), None)
@@ -295,7 +296,7 @@ def _taken(module: ir.Node, name: str) -> ir.Node:
 
 
 def _export(name: str, value: ir.Node) -> ir.Node:
-    return ir.Assign(ir.Attr(_EXPORTS, name), value)
+    return ir.Assign(ir.Attr(EXPORTS, name), value)
 
 
 def _declared_names(node: ir.Node) -> list[str]:

@@ -65,6 +65,7 @@ class Python(Dialect):
 
     def _new_module(self, machine: Machine, path: str) -> Scope:
         scope = Scope(None, Source(path, self))
+        scope.fields = machine.view.namespace(path)
         is_package = posixpath.basename(path) in ("__init__.py", "")
         name = machine.view.python_name(path + "__init__.py" * path.endswith("/"))
         scope.fields.update(

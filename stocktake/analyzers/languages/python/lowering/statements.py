@@ -15,6 +15,7 @@ from stocktake.analyzers.languages.lowering import (
     condition_text,
     line_of,
     lines_of,
+    top_level,
 )
 from stocktake.analyzers.languages.nodes import field_text, first_part, parts_of
 from stocktake.analyzers.languages.python.lowering.expressions import Expressions
@@ -24,7 +25,7 @@ _SUBJECT = ir.Name("%subject")
 
 
 def lower_module(grammar: str, source: bytes) -> ir.Node:
-    return _Statements().on_block(parse(grammar, source).root_node)
+    return top_level(_Statements().each(parts_of(parse(grammar, source).root_node)))
 
 
 class _Statements(Expressions):
