@@ -214,8 +214,8 @@ def _function(machine: Machine, node: ir.FunctionOf) -> Value:
         for parameter in node.body.get().parameters:
             if parameter.early and parameter.default is not None:
                 function.defaults[parameter.name] = machine.run(parameter.default)
-    if function.site and not node.inline:
-        machine.functions.setdefault(function.site, []).append(function)
+    if not node.inline:
+        machine.functions[scope.source.path].setdefault(node.line, function)
     return function
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
@@ -132,7 +132,7 @@ class Machine:
         self.events: list[Any] = []  # what the models of SDKs record
         self.finds = 0  # other things that the watcher was glad to see
         self.overruns: list[tuple[Site, str]] = []
-        self.functions: dict[Site, list[Function]] = {}
+        self.functions: dict[str, dict[int, Function]] = defaultdict(dict)  # by file and line: the first made
         self.postponed: list[Callable[[], Value]] = []  # what a library would call later
         self.running: dict[ir.FunctionOf, int] = {}  # how many frames each has
         self.called: set[ir.FunctionOf] = set()

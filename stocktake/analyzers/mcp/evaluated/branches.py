@@ -15,7 +15,7 @@ def literal_branches(machine: Machine, names: set[str]) -> dict[str, tuple[Funct
     """For each name, its own branch in the function that has branches for the most tools."""
     dispatchers = []
     for site in machine.view.definitions_spelling(tuple(sorted(names)), _FEWEST_BRANCHES) if names else ():
-        for function in machine.functions.get(site, [])[:1]:
+        if function := machine.functions[site.path].get(site.line):
             dispatchers.append((function, _own_branches(function.node.body.get().code.get(), names)))
     # Some other function may single out a few tools, to log them or to check them.
     dispatchers = [each for each in dispatchers if 2 * len(each[1]) > len(names)]

@@ -1,6 +1,6 @@
 """Evaluating one language's code in the order that finds the most: programs first, then what they missed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from stocktake.analyzers.evaluation import access, control  # noqa: F401  (control holds rules)
@@ -64,7 +64,7 @@ class Search:
         for program, manifest in self.survey.programs():
             self._attempt(Site(manifest, 1), partial(self._start, program))
         for path in self.leads.constructing:
-            if (path, 0) in self.lookout.leading or not self._registrations():
+            if (path, 0) in self.lookout.leading or not any(self._registrations()):
                 self._attempt(Site(path, 1), partial(self._start, path))
         traced = len(self.machine.events)
         self._sweep()
@@ -140,8 +140,8 @@ class Search:
         ]
         return len(needed) - self.dialect.receiver_is_argument
 
-    def _registrations(self) -> list[Registration]:
-        return [event for event in self.machine.events if isinstance(event, Registration)]
+    def _registrations(self) -> Iterator[Registration]:
+        return (event for event in self.machine.events if isinstance(event, Registration))
 
     def _sweep(self) -> None:
         """Call each function that may register something and was not reached, callers before callees."""
@@ -167,12 +167,11 @@ class Search:
             self._attempt(Site(path, 1), partial(self._start, path))
         if not lead.site.line or (not lead.used and self._is_all_traced()):
             return True
-        functions = self.machine.functions.get(lead.site, [])
-        for function in functions[:1]:
-            if function.node not in self.machine.called and not self._answers_requests(function):
-                glance = not lead.makes_server and lead.distance > 1 and self._is_all_traced()
-                self._attempt(lead.site, partial(self._glance if glance else self._call_blind, function))
-        return bool(functions)
+        function = self.machine.functions[path].get(lead.site.line)
+        if function and function.node not in self.machine.called and not self._answers_requests(function):
+            glance = not lead.makes_server and lead.distance > 1 and self._is_all_traced()
+            self._attempt(lead.site, partial(self._glance if glance else self._call_blind, function))
+        return function is not None
 
     def _glance(self, function: Function) -> None:
         """Code such as a generator of docs goes through all the tools again, and registers none."""
@@ -237,14 +236,12 @@ class Search:
         machine = self.machine
         for path, marks in self.survey.declarations():
             self._attempt(Site(path, 1), partial(self.dialect.load, machine, path))
-            for site, functions in list(machine.functions.items()):
-                node = functions[0].node
-                if (
-                    site.path == path
-                    and node not in machine.called
-                    and any(node.line <= mark.line <= node.end_line for mark in marks)
-                ):
-                    self._attempt(site, partial(machine.rehearse, partial(self._call_blind, functions[0])))
+            for line, function in list(machine.functions[path].items()):
+                node = function.node
+                if node not in machine.called and any(line <= mark.line <= node.end_line for mark in marks):
+                    self._attempt(
+                        Site(path, line), partial(machine.rehearse, partial(self._call_blind, function))
+                    )
         self._attempt(Site(self.survey.first_file(), 1), self._keep_untraced)
 
     def _keep_untraced(self) -> None:
