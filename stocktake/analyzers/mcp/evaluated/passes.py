@@ -21,24 +21,10 @@ def evaluate(survey: Survey, uses_sdk: bool) -> Surface:
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
     try:
-
-        def attempt(allowance: int) -> tuple[Surface, bool]:
-            search = Search(survey, family, allowance)
-            try:
-                (search.run if uses_sdk else search.harvest)()
-                machine = search.machine
-                # A second pass takes more steps, and is thrown away if one start runs out of them.
-                could_go_on = (
-                    machine.cut_short and not machine.overruns and search.longest < STEP_BUDGET * 2 // 3
-                )
-                return read_surface(machine, search.lookout.results), could_go_on
-            finally:
-                search.machine.restore_libraries()
-
-        quick, could_go_on = attempt(_QUICK)
+        quick, could_go_on = _search(Search(survey, family, _QUICK), uses_sdk)
         if not (could_go_on and uses_sdk and _has_holes(quick)):
             return quick
-        thorough, _ = attempt(_THOROUGH)
+        thorough, _ = _search(Search(survey, family, _THOROUGH), uses_sdk)
         return quick if any(item.kind == "budget" for item in thorough.unresolved) else thorough
     finally:
         sys.setrecursionlimit(limit)
@@ -47,6 +33,19 @@ def evaluate(survey: Survey, uses_sdk: bool) -> Surface:
 # CPython keeps frames in blocks of 16 KB, and asks the system for one each time a call crosses a block's end.
 # An interpreter's recursion does so all the time. One large frame gets a block with room for all the rest.
 evaluate.__code__ = evaluate.__code__.replace(co_stacksize=2**17)
+
+
+def _search(search: Search, uses_sdk: bool) -> tuple[Surface, bool]:
+    """What it finds, and whether a larger allowance could take it further."""
+    machine = search.machine
+    try:
+        (search.run if uses_sdk else search.harvest)()
+        # A second pass takes more steps, and is thrown away if one start runs out of them.
+        has_room = not machine.overruns and search.longest < STEP_BUDGET * 2 // 3
+        could_go_on = machine.cut_short and has_room
+        return read_surface(machine, search.lookout.results), could_go_on
+    finally:
+        machine.restore_libraries()
 
 
 def _has_holes(surface: Surface) -> bool:

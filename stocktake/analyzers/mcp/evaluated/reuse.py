@@ -26,7 +26,7 @@ from stocktake.workspace.cache import digest
 from stocktake.workspace.diagnostics import Diagnostic
 from stocktake.workspace.tree import Tree
 
-# From lowering code that nests too deeply, or from encoding a huge number or half of a character.
+# From lowering code that nests too deeply, or from encoding half of a character.
 _NO_OUTLINE = (RecursionError, TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
 
 
