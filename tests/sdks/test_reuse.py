@@ -196,6 +196,13 @@ def test_a_new_function_that_nothing_names_needs_no_evaluation(project, evaluati
     assert warm == project.inventory("--force")
 
 
+def test_a_new_function_with_the_name_of_an_import_gives_what_a_fresh_run_does(project):
+    write_all(project, GO)
+    project.inventory()
+    project.write("tools.go", textwrap.dedent(GO["tools.go"]) + "func mcp() {}")
+    assert project.inventory() == project.inventory("--force")
+
+
 @pytest.mark.parametrize(
     "found",
     [

@@ -31,7 +31,8 @@ class Go(Dialect):
                 if (code := machine.view.code(each))
             ]
             package.fields["%name"] = files[0][1].package if files else ""
-            for stage in ("imports", "declarations", "methods", "initialisers"):
+            # Before the imports, so that each declaration goes to the package and none to a file's own names.
+            for stage in ("declarations", "imports", "methods", "initialisers"):
                 for scope, file in files:
                     machine.run_module(scope, getattr(file, stage))
         return self.loaded[path]

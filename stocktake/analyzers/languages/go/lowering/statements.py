@@ -32,8 +32,8 @@ class File(NamedTuple):
 
     package: str
     declarations: ir.Node
-    methods: ir.Node
     imports: ir.Node
+    methods: ir.Node
     initialisers: ir.Node
 
 
@@ -67,7 +67,7 @@ def lower_module(grammar: str, source: bytes) -> File:
                     initialisers.append(value)
                 else:
                     declarations.append(ir.Assign(ir.Name(name), ir.Deferred(value), False))
-    return File(package, top_level(declarations), *map(ir.Block, (methods, imports, initialisers)))
+    return File(package, top_level(declarations), *map(ir.Block, (imports, methods, initialisers)))
 
 
 def _specs(node: Node) -> list[Node]:
