@@ -102,7 +102,7 @@ LIMITS = (
     Limit("nesting in TypeScript", "shop/deep.ts", lambda: nested("f(() => {\n", "})\n"), UNREAD),
     Limit("nesting in Go", "deep.go", lambda: "package a\nvar x = " + nested("f(\n", ")"), UNREAD),
     Limit("nesting in a server", "shop/server.py", lambda: f"{SERVER}x = {nested('[', ']')}", "budget"),
-    Limit("nesting in a README", "README.md", lambda: nested("> - ", "", "Reads files."), UNREAD),
+    Limit("nesting in a README", "README.md", lambda: nested("> - ", "", "Reads files."), "doc-partly-read"),
     Limit("nesting in a manifest", "package.json", lambda: nested('{"a":', "}", "1"), "manifest"),
     Limit("nesting in coverage", "coverage.json", lambda: nested('{"a":', "}", "1"), "coverage-unusable"),
     Limit(
@@ -204,6 +204,7 @@ def is_told(case: Limit) -> bool:
     with scratch() as (folder, environment):
         root = folder / "shop"
         made_up.source(root, 1)
+        write(root / "docs/more/later.md", "# A guide that is read last\n")
         usual = run(commit(root), environment, INVENTORY, [0])
         write(root / case.path, case.text())
         try:
