@@ -46,6 +46,7 @@ class Project:
         self._chosen = chosen_roles(tree)
         self.roles = _Roles(layout.roles() | self._chosen)
         self._progress = progress
+        self._lines: dict[str, list[str]] = {}
         self._modules: dict[str, Any] = {}
         self._resolved: dict[tuple[str, str], str | None] = {}
         self.facts = self._read_facts(path for path, role in self.roles.items() if role in _READ_AT_ONCE)
@@ -81,6 +82,11 @@ class Project:
         except Refused as refusal:
             self.diagnostics.append(refusal.at(path))
             return None
+
+    def lines(self, path: str) -> list[str]:
+        if path not in self._lines:
+            self._lines[path] = (self.source(path) or b"").decode().split("\n")
+        return self._lines[path]
 
     def derive(
         self, kind: str, function: Callable[[str, bytes], T], paths: Iterable[str], type: Any

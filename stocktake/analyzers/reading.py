@@ -21,6 +21,7 @@ Progress = Callable[[int, int], None]
 _Job = tuple[str, bytes]  # suffix, content
 
 _BATCH_BYTES = 150_000
+_SAVED_AT_ONCE = 300  # files
 
 
 class _Outcome(Struct, Generic[T], array_like=True):
@@ -38,24 +39,31 @@ def derive(
     progress: Progress | None = None,
 ) -> dict[str, T]:
     """`function(suffix, source)` for each path. A file that cannot be read gets a diagnostic instead."""
-    keys, encoded, jobs = _look_up(tree, kind, paths)
+    keys, stored, jobs = _look_up(tree, kind, paths)
     decode = msgspec.msgpack.Decoder(_Outcome[result_type]).decode
-    fresh: dict[str, bytes] = {}
+    outcomes = {key: decode(outcome) for key, outcome in stored.items()}
+    unsaved: dict[str, bytes] = {}
     pending = iter(jobs)
     with closing(run_batches(partial(_apply_all, function), _batches(jobs.values()))) as work:
         for results in work:
-            fresh.update({next(pending): result for result in results})
+            for result in results:
+                key = next(pending)
+                unsaved[key], outcomes[key] = result, decode(result)
+            if (
+                len(unsaved) > _SAVED_AT_ONCE
+            ):  # while the workers go on, and so that a stopped run is not lost
+                tree.cache.put(unsaved)
+                unsaved = {}
             if progress:
-                progress(len(fresh), len(jobs))
-    tree.cache.put(fresh)
-    encoded.update(fresh)
-    outcomes = {path: decode(encoded[key]) for path, key in keys.items()}
-    for path, outcome in outcomes.items():
+                progress(len(outcomes) - len(stored), len(jobs))
+    tree.cache.put(unsaved)
+    by_path = {path: outcomes[key] for path, key in keys.items()}
+    for path, outcome in by_path.items():
         if outcome.lossy:
             tree.diagnostics.add(not_utf8(path))
         if outcome.refusal:
             tree.diagnostics.add(Diagnostic(outcome.refusal[0], path, outcome.refusal[1]))
-    return {path: cast("T", outcome.value) for path, outcome in outcomes.items() if not outcome.refusal}
+    return {path: cast("T", outcome.value) for path, outcome in by_path.items() if not outcome.refusal}
 
 
 def suffix_of(path: str) -> str:

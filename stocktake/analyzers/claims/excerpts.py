@@ -78,9 +78,8 @@ def _without_prose(grammar: str, source: bytes) -> tuple[str, str]:
 
 class Excerpts:
     def __init__(self, project: Project, index: CodeIndex) -> None:
-        self._project = project
+        self.project = project
         self._index = index
-        self._lines: dict[str, list[bytes]] = {}
         self._texts: dict[int, bytes] = {}
 
     def code(self, unit: int) -> str:
@@ -100,11 +99,6 @@ class Excerpts:
     def affirmed(self, unit: int) -> frozenset[str]:
         return affirmed_in(self.text(unit).decode(errors="replace"))
 
-    def lines(self, path: str) -> list[bytes]:
-        if path not in self._lines:
-            self._lines[path] = (self._project.source(path) or b"").split(b"\n")
-        return self._lines[path]
-
     def text(self, unit: int) -> bytes:
         """A unit's own lines: those of definitions inside it are left out."""
         if unit not in self._texts:
@@ -114,12 +108,12 @@ class Excerpts:
     def _own_lines(self, unit: int) -> bytes:
         path, definition = self._index.graph.functions[unit]
         first = max(definition.start_line, 1)
-        lines = self.lines(path)[first - 1 : definition.end_line]
+        lines = self.project.lines(path)[first - 1 : definition.end_line]
         for inner in self._index.declared_in(unit):
             start, end = inner.start_line - first, inner.end_line - first + 1
             if start > 0:
-                lines[start:end] = [b""] * len(lines[start:end])
-        return b"\n".join(lines)
+                lines[start:end] = [""] * len(lines[start:end])
+        return "\n".join(lines).encode()
 
     def _grammar(self, unit: int) -> str:
         return _grammar_of(self._index.path(unit)) or "python"

@@ -95,9 +95,13 @@ class Features:
         spans = [(offer.path, offer.line, min([*following, offer.line + _LONGEST_DECLARATION]) - 1)]
         if offer.handler:
             spans.append((offer.handler.path, offer.handler.line, offer.handler.end_line))
-        lines = (line for path, first, last in spans for line in self._excerpts.lines(path)[first - 1 : last])
+        lines = (
+            line
+            for path, first, last in spans
+            for line in self._excerpts.project.lines(path)[first - 1 : last]
+        )
         said = f"{offer.name} {' '.join(param.name for param in offer.params)}. {offer.description or ''}"
-        return said.replace(". ", "\n") + "\n" + b"\n".join(lines).decode(errors="replace")
+        return said.replace(". ", "\n") + "\n" + "\n".join(lines)
 
     def _from_words(self, reading: Reading) -> Trace:
         index, terms = self._index, reading.terms

@@ -54,7 +54,8 @@ def prove(
     scratch = Scratch(root, command, timeout)
     results = []
     with open_inventory(root) as finished:
-        gc.enable()  # unlike the other commands, this one may run for long
+        gc.set_threshold(100_000)  # it may run for long, unlike the other commands, but builds as much
+        gc.enable()
         wanted = claims or claims_to_try(finished, security, docs)
         for result in prove_claims(
             finished, wanted, scratch, lambda line: click.echo(printable(line), err=True)

@@ -26,7 +26,6 @@ class Side:
     def __init__(self, inventory: Inventory, tree: Tree | None) -> None:
         self.inventory = inventory
         self.tree = tree
-        self._lines: dict[str, list[str]] = {}
         self._functions: dict[str, dict[int, Definition]] = {}
 
     @cached_property
@@ -57,10 +56,7 @@ class Side:
         return facts.definitions if facts else ()
 
     def lines(self, path: str, first: int, last: int) -> list[str]:
-        if path not in self._lines:
-            source = self._project and self._project.source(path)
-            self._lines[path] = (source or b"").decode().split("\n")
-        return self._lines[path][first - 1 : last]
+        return self._project.lines(path)[first - 1 : last] if self._project else []
 
     def body(self, span: Span) -> list[str]:
         """A handler without its signature and docstring, which the tool's own record stands for."""

@@ -116,7 +116,6 @@ class _Explainer:
         self._inventory = inventory
         self._project = Project(tree)
         self._graph = CallGraph(self._project)
-        self._lines: dict[str, list[str]] = {}
 
     def listed(self, name: str) -> Iterator[Evidence]:
         inventory = self._inventory
@@ -218,10 +217,6 @@ class _Explainer:
         return ToolEffects(self._project, self._graph, self._inventory.tools)
 
     def _quoted(self, place: Place) -> Quoted:
-        if place.path not in self._lines:
-            self._lines[place.path] = (
-                (self._project.source(place.path) or b"").decode(errors="replace").split("\n")
-            )
-        line = "".join(self._lines[place.path][place.line - 1 : place.line])
+        line = "".join(self._project.lines(place.path)[place.line - 1 : place.line])
         # Redacted first: a cut could leave half a secret, which no longer looks like one.
         return Quoted(place.path, place.line, place.name, clip(redact(line).strip(), _LONGEST_LINE))

@@ -38,7 +38,7 @@ class Marks:
 
     def mark(self, name: str) -> Mark:
         functions = self.definitions(name)
-        lines = (self.project.source(name.partition("::")[0]) or b"").decode().split("\n")
+        lines = self.project.lines(name.partition("::")[0])
         own = [
             line
             for each in map(self.graph.definition, functions)
