@@ -121,6 +121,12 @@ def _trimmed(text: str) -> str:
     return textwrap.dedent(text).strip("\n")
 
 
+def _pattern(text: str) -> re.Pattern[str]:
+    if re.search(r"\[[^]]*(\[|&&|--|\|\||~~)", text):
+        raise re.error("Python would read this operation on sets of characters in another way")
+    return re.compile(text)
+
+
 _STRING_METHODS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(
         ("lowercase", "tolowercase", "tolower", "tolowerinvariant"), lambda text, *_: text.lower()
@@ -135,9 +141,9 @@ _STRING_METHODS: dict[str, Callable[..., Any]] = {
     "removeprefix": str.removeprefix,
     "removesuffix": str.removesuffix,
     "concat": str.__add__,
-    "toregex": re.compile,
+    "toregex": _pattern,
     "formatted": lambda text, *args: formatted(text, list(args), lambda _: Unknown()),
-    "replaceall": lambda text, old, new: _replace(text, re.compile(old), new),
+    "replaceall": lambda text, old, new: _replace(text, _pattern(old), new),
     "replace": lambda text, old, new: _replace(text, old, new),
 }
 
