@@ -1,17 +1,10 @@
 """The words that code is written in: its identifiers, strings and comments, taken apart."""
 
 import re
-from functools import lru_cache
-from itertools import chain
 
 _ONLY_WORDS = bytes(byte if byte < 128 and chr(byte).isalnum() else ord(" ") for byte in range(256))
 # "parseHTTPHeader" gives parse, HTTP, Header; "URLs" and "sha256" stay whole.
 _PART = re.compile(rb"[A-Z]?[a-z][a-z0-9]*|[A-Z]{2,}s(?![a-z])|[A-Z][A-Z0-9]*(?![a-z])")
-
-
-@lru_cache(maxsize=1 << 16)
-def _parts(token: bytes) -> tuple[str, ...]:
-    return tuple(part.lower().decode() for part in _PART.findall(token))
 
 
 def vocabulary(source: bytes) -> str:
@@ -19,8 +12,9 @@ def vocabulary(source: bytes) -> str:
 
     This runs on all code, so it leaves stemming to whoever reads the result.
     """
-    tokens = source.translate(_ONLY_WORDS).split()
-    return " ".join(dict.fromkeys(chain.from_iterable(map(_parts, tokens))))
+    tokens = dict.fromkeys(source.translate(_ONLY_WORDS).split())
+    parts = b" ".join(_PART.findall(b" ".join(tokens))).lower().split()
+    return b" ".join(dict.fromkeys(parts)).decode()
 
 
 def mentions(text: str, name: str) -> bool:
