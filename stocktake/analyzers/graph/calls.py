@@ -179,8 +179,8 @@ class CallGraph(Index):
             for chain in definition.decorators:  # its wrapper runs on every call
                 wrappers = linker.follow(self.parents[function], chain.removesuffix("()"))[0]
                 links.calls.extend(target for tag, target in wrappers if tag == DEFINED)
-            for name in definition.params:
-                links.calls.extend(self.ledger.noting(linker.fixtures.providers(function, name)))
+            if fixtures := linker.fixtures.of(function):
+                links.calls.extend(self.ledger.noting(fixtures))
             yield links
 
     def _sorted_out(self, edges: list[Edge], inner: Iterable[int]) -> Links:

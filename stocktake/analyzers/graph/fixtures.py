@@ -26,6 +26,12 @@ class Fixtures:
                 found[next(renamed, definition.name)][self._index.parents[function]] = function
         return dict(found)
 
+    def of(self, function: int) -> list[int]:
+        """The fixtures that fill a definition's parameters."""
+        definition = self._index.functions[function][1]
+        names = [name for name in definition.params if name != definition.receiver]
+        return [fixture for name in names for fixture in self.providers(function, name)] if names else []
+
     def providers(self, function: int, name: str) -> list[int]:
         """The nearest fixture of that name, and those that override it for subclasses of the test's class."""
         candidates = self._named(name) if self._is_injected(function) else None

@@ -42,6 +42,7 @@ _SELF_CONTAINED = re.compile(
     r"(open|str|bytes|int|float|bool|re|os|io|pathlib|json|time|datetime|logging|hashlib|hmac|base64|tempfile"
     r"|subprocess|socket|sqlite3|urllib|JSON|Date|RegExp|String|Buffer|URL|fs|fetch)[.(]"
 ).match
+_PLACE_BOUND = ("super", "this")  # their meaning differs between the classes of one scope
 _LONGEST_CHAIN = 200  # in characters
 
 Trail = tuple[Values, Edges]
@@ -96,10 +97,11 @@ class Linker:
         return edges
 
     def touched_in(self, path: str) -> list[list[Edge]]:
-        """What each definition in a file touches. Most chains start outside it, and were followed before."""
+        """What each definition in a file touches. Most chains have been followed before in that file."""
         index, scopes = self._index, self.scopes
-        followed: dict[int, dict[str, Edges]] = defaultdict(dict)  # by the scope that a chain is read in
-        found = []
+        by_start: dict[tuple[Values, str], Edges] = {}
+        by_scope: dict[int, dict[str, Edges]] = defaultdict(dict)  # the scope that a chain is read in
+        found: list[list[Edge]] = []
         for scope in index.ids_in(path):
             edges: list[Edge] = []
             found.append(edges)
@@ -107,23 +109,24 @@ class Linker:
             if not references:
                 continue
             own, receiver = scopes.names(scope), scopes.instance_name(scope) or None
-            parent = outer = index.parents[scope]
-            if outer < 0 or index.is_class(scope):
-                outer = scope
-            elif index.is_class(outer):
-                outer = index.parents[outer]
-            around, of_instance = followed[outer], followed[~parent]
+            around, of_instance = by_scope[scopes.around(scope)], by_scope[~index.parents[scope]]
+            roots: dict[str, Values] = {}
             for chain in dict(references):
                 root, steps = split_root(chain)
-                if root == receiver:
-                    known = of_instance
-                elif root in own:
-                    edges += self._follow_all(self._value(scope, root), steps)[1]
-                    continue
+                if root in own and root != receiver:
+                    start = roots.get(root) or roots.setdefault(root, self._value(scope, root))
+                    if (more := by_start.get((start, steps))) is None:
+                        more = by_start[start, steps] = self._follow_all(start, steps)[1]
                 else:
-                    known = {} if root in ("super", "this") or root[:1] == "[" else around
-                if (more := known.get(chain)) is None:
-                    more = known[chain] = self._follow(scope, chain)[1]
+                    known = (
+                        of_instance
+                        if root == receiver
+                        else {}
+                        if root in _PLACE_BOUND or root[:1] == "["
+                        else around
+                    )
+                    if (more := known.get(chain)) is None:
+                        more = known[chain] = self._follow(scope, chain)[1]
                 edges += more
         self._settle(path)
         return found
@@ -184,7 +187,7 @@ class Linker:
             return (UNKNOWN,)
         if name == self._index.functions[scope][1].receiver:
             return ((DEFINED, self._index.parents[scope]),)
-        if found := self._memo.values(self._named, (scope, name), self._gather):
+        if found := self._lookup(scope, name):
             return found
         return ((EXTERNAL, name),) if _SELF_CONTAINED(name + ".") else ((EXTERNAL, name), UNKNOWN)
 
@@ -272,9 +275,13 @@ class Linker:
     def _follow_all(self, starts: Sequence[Value], steps: str) -> Trail:
         if len(starts) == 1:
             return self._walk(starts[0], steps)
-        trails = [self._walk(value, steps) for value in starts]
-        values = merged([value for found, _ in trails for value in found])
-        return values, tuple(dict.fromkeys(edge for _, edges in trails for edge in edges))
+        values: list[Value] = []
+        edges: list[Edge] = []
+        for start in starts:
+            trail = self._walk(start, steps)
+            values += trail[0]
+            edges += trail[1]
+        return merged(values), tuple(dict.fromkeys(edges))
 
     def _walk(self, value: Value, steps: str) -> Trail:
         key = value, steps

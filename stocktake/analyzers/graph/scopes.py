@@ -75,6 +75,14 @@ class Scopes:
         definition = self._index.functions[scope][1]
         return "" if "classmethod" in definition.decorators else definition.receiver
 
+    def around(self, scope: int) -> int:
+        """A definition in which a name means what it does in this one, unless this one binds it."""
+        index = self._index
+        outer = index.parents[scope]
+        if outer < 0 or index.is_class(scope):
+            return scope
+        return index.parents[outer] if index.is_class(outer) else outer
+
     def binder(self, scope: int, name: str) -> int:
         """The definition that binds a name, or else the module. For a class's instance, `~` its id."""
         index, start = self._index, scope

@@ -52,7 +52,7 @@ class Mocks:
         graph, suite = self._graph, self._suite
         for function in graph.ids_in(path):
             patched = list(self._patched(function)) if graph.definition(function).patches else []
-            shared = suite.fixtures(function) + suite.callbacks(function)
+            shared = graph.linker.fixtures.of(function) + suite.callbacks(function)
             helpers = [each for each in graph.links(function).calls if self._is_patching(each)]
             yield _Own(patched, shared, helpers) if patched or shared or helpers else None
 

@@ -89,7 +89,9 @@ class Suite:
                 )
             scopes = list(dict.fromkeys(scopes))
             hooks = [hook for each in scopes for hook in self._hooks.get(each, ())]
-            self._surroundings[scope] = scopes + hooks + [f for each in scopes for f in self.fixtures(each)]
+            self._surroundings[scope] = (
+                scopes + hooks + [f for each in scopes for f in graph.linker.fixtures.of(each)]
+            )
         return self._surroundings[scope]
 
     def callbacks(self, function: int) -> list[int]:
@@ -100,10 +102,4 @@ class Suite:
         inner = (each for each in graph.children(function) if graph.definition(each).kind is Kind.CALLBACK)
         return [
             each for each in inner if each not in self.cases and self.cases.isdisjoint(graph.children(each))
-        ]
-
-    def fixtures(self, function: int) -> list[int]:
-        providers = self._graph.linker.fixtures.providers
-        return [
-            each for name in self._graph.definition(function).params for each in providers(function, name)
         ]

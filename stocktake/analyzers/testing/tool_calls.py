@@ -192,8 +192,7 @@ class ToolCalls:
         named = (each for each in passed if graph.definition(each).kind is Kind.FUNCTION)
         inner = (*suite.callbacks(function), *named)
         found = [(each, graph.definition(each).start_line) for each in inner]
-        for name in definition.params:
-            found += ((each, -_ARGUMENT_LINES) for each in graph.linker.fixtures.providers(function, name))
+        found += ((each, -_ARGUMENT_LINES) for each in graph.linker.fixtures.of(function))
         for chain, line in definition.references:
             if chain in called:
                 found += ((each, line) for each in called[chain] if suite.holds(each))
