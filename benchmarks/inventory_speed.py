@@ -14,10 +14,11 @@ from pathlib import Path
 
 from harness import Cost, measure, repository
 
-_ADDED = {".py": "\n\ndef added_for_timing():\n    return 1\n"}
-_ADDED_ELSEWHERE = "\nexport function addedForTiming() { return 1; }\n"
+_ADDED = {".py": "\n\ndef added_for_timing{}():\n    return 1\n"}
+_ADDED_ELSEWHERE = "\nexport function addedForTiming{}() {{ return 1; }}\n"
 _PEER_SETTINGS = {"DO_NOT_TRACK": "1", "CODEGRAPH_NO_DAEMON": "1", "CODEGRAPH_NO_DOWNLOAD": "1"}
-_REPEATS_UNCHANGED = 5
+_REPEATS_UNCHANGED = 5  # the quickest counts
+_EDITS = 3  # the middle one counts
 
 
 def three_runs(
@@ -25,9 +26,12 @@ def three_runs(
 ) -> dict[str, Cost]:
     costs = {"cold": measure(first, folder, environment)}
     costs["nothing changed"] = min(measure(again, folder, environment) for _ in range(_REPEATS_UNCHANGED))
-    with (folder / file).open("a") as changed:
-        changed.write(_ADDED.get(Path(file).suffix, _ADDED_ELSEWHERE))
-    return costs | {"one file changed": measure(again, folder, environment)}
+    edits = []
+    for number in range(_EDITS):
+        with (folder / file).open("a") as changed:
+            changed.write(_ADDED.get(Path(file).suffix, _ADDED_ELSEWHERE).format(number))
+        edits.append(measure(again, folder, environment))
+    return costs | {"one file changed": sorted(edits)[_EDITS // 2]}
 
 
 def main() -> None:
@@ -52,7 +56,7 @@ def main() -> None:
                 print(
                     f"{step:18}{ratios[0]:7.2f} times as fast as the peer, in {ratios[1]:.2f} of its memory"
                 )
-        function = "added_for_timing" if options.file.endswith(".py") else "addedForTiming"
+        function = "added_for_timing0" if options.file.endswith(".py") else "addedForTiming0"
         for command in (["explain", function], ["research", options.file], ["diff", "HEAD"]):
             share = measure([*stocktake, *command], ours, environment).seconds / costs["cold"].seconds
             print(f"{command[0]:18}{share:7.2f} of a cold run")
