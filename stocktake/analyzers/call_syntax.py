@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from stocktake.analyzers.facts import Import
 from stocktake.analyzers.graph.calls import CallGraph
-from stocktake.analyzers.languages.grammars import grammar_of, parse, text
+from stocktake.analyzers.languages.grammars import text
 from stocktake.analyzers.project import Project
 
 _CALL = re.compile(r"\(\)").finditer
@@ -50,9 +50,9 @@ def literal(code: str) -> str | None:
 
 
 class _File:
-    def __init__(self, path: str, source: bytes) -> None:
+    def __init__(self, source: bytes, root: Node) -> None:
         self.source = source
-        self.root = parse(grammar_of(path) or "", source).root_node
+        self.root = root
         self._starts = [0, *accumulate(len(line) + 1 for line in source.split(b"\n"))]
 
     def offset(self, line: int) -> int:
@@ -149,5 +149,5 @@ class CallSyntax:
     def _file(self, function: int) -> _File:
         path = self._graph.path(function)
         if path not in self._files:
-            self._files[path] = _File(path, self._project.source(path) or b"")
+            self._files[path] = _File(*self._project.parsed(path))
         return self._files[path]

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from tree_sitter import Node
+
 from stocktake.analyzers import reading
 from stocktake.analyzers.facts import FileFacts
-from stocktake.analyzers.languages.grammars import grammar_of, language_of
+from stocktake.analyzers.languages.grammars import grammar_of, language_of, parse
 from stocktake.analyzers.roles import Layout, Role, chosen_roles
 from stocktake.analyzers.shipping import also_shipped
 from stocktake.analyzers.sources import prepare, says_generated
@@ -47,6 +49,7 @@ class Project:
         self.roles = _Roles(layout.roles() | self._chosen)
         self._progress = progress
         self._lines: dict[str, list[str]] = {}
+        self._parsed: dict[str, tuple[bytes, Node]] = {}
         self._modules: dict[str, Any] = {}
         self._resolved: dict[tuple[str, str], str | None] = {}
         self.facts = self._read_facts(path for path, role in self.roles.items() if role in _READ_AT_ONCE)
@@ -87,6 +90,13 @@ class Project:
         if path not in self._lines:
             self._lines[path] = (self.source(path) or b"").decode().split("\n")
         return self._lines[path]
+
+    def parsed(self, path: str) -> tuple[bytes, Node]:
+        """A file's source and its syntax tree."""
+        if path not in self._parsed:
+            source = self.source(path) or b""
+            self._parsed[path] = source, parse(grammar_of(path) or "", source).root_node
+        return self._parsed[path]
 
     def derive(
         self, kind: str, function: Callable[[str, bytes], T], paths: Iterable[str], type: Any

@@ -31,8 +31,8 @@ def analyzer_version() -> str:
     for folder, subfolders, names in os.walk(Path(__file__).parents[1]):
         subfolders[:] = sorted(name for name in subfolders if name != "__pycache__")
         for name in sorted(names):
-            with suppress(FileNotFoundError):
-                parts += [name.encode(), Path(folder, name).read_bytes()]
+            with suppress(FileNotFoundError), open(f"{folder}/{name}", "rb", buffering=0) as file:
+                parts += [name.encode(), file.read()]
     for folder in sys.path:  # importlib.metadata takes longer to import than all of this
         with suppress(OSError):
             parts += sorted(os.fsencode(name) for name in os.listdir(folder) if name.endswith(".dist-info"))

@@ -4,6 +4,7 @@ import copy
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from stocktake.analyzers.coverage.results import Results
@@ -45,11 +46,9 @@ class TestEvidence:
         self.test_count = len(self._tests | self.results.void)
 
     def _use(self, test: int) -> ToolUse:
-        use = copy.copy(self._calls.of(test))
-        use.called = {
-            name: via for name, via in use.called.items() if not self.results.is_void_for(test, name)
-        }
-        return use
+        use = self._calls.of(test)
+        called = {name: via for name, via in use.called.items() if not self.results.is_void_for(test, name)}
+        return replace(use, called=called) if use.called else use
 
     def _walk(self, suite: Suite) -> Reach:
         uses = {test: self._uses.get(test) or self._calls.of(test) for test in suite.tests if self._has_tools}

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
 from stocktake.analyzers.facts import Kind
 from stocktake.analyzers.findings import Via
@@ -16,9 +17,12 @@ from stocktake.analyzers.testing.suite import Suite
 _PROTOCOL = re.compile(r"call_?tool\w*\(\)$|tools?_?call\w*\(\)$|CallToolRequest", re.IGNORECASE).search
 _MOCK = re.compile(r"\b(Async|Magic)?Mock\(\)$").search
 _MESSAGE = re.compile(r"CallTool(Request|Result|Param)").search
-_LISTING = re.compile(r"(list|get)_?tools|tools/list|\._?(registered)?_?tools\b", re.IGNORECASE).search
+_LISTING = re.compile(r"(list|get)_?tools|tools/list|\._?(registered)?_?tools\b").search
 # Calling whatever was looked up: `tools["x"](...)`, `get_tool("x").fn(...)`.
-_LOOKED_UP = re.compile(r"(\[\]|\(\)|\.(fn|func|[hH]andler|callback|execute|__wrapped__))\(\)$").search
+_LOOKED_UP = tuple(
+    f"{end}()"
+    for end in ("[]", "()", ".fn", ".func", ".handler", ".Handler", ".callback", ".execute", ".__wrapped__")
+)
 _HOLDS_TOOL = re.compile(r"tool|handler|fn|func|call|invoke|^(f|cb)$", re.IGNORECASE).search
 _TEST_RUNNER = re.compile(r"(expect|it|test|describe|vi|jest|pytest)\b").match
 _ARGUMENT_LINES = 2  # how far below the start of a call its first argument is looked for
@@ -46,6 +50,10 @@ class ToolCalls:
         self._handlers = handlers
         self._uses: dict[int, ToolUse] = {}
         self._chains = graph.ledger.table("chains", self._follow_chains, dict[str, Links])
+        self._made_by = cache(handlers.made_by)
+        self._mentions = cache(self._find_mentions)
+        holders = {graph.parents[each] for each in handlers.functions} - {-1}
+        self._tool_classes = set(filter(graph.is_class, holders))
         self._constants = {name.upper().replace("-", "_"): name for name in sorted(handlers.names)}
 
     def of(self, test: int) -> ToolUse:
@@ -53,10 +61,10 @@ class ToolCalls:
         if not use.mentioned and not use.called and (use.open_call or use.lists):
             use.mentioned = self._from_own_table(test) or self._from_surroundings(test)
         if use.open_call:
-            made = (self._handlers.made_by(callee) for callee in sorted(use.callees))
+            made = (self._made_by(callee) for callee in sorted(use.callees))
             for name in (*use.mentioned, *filter(None, made)):
                 use.call(name, use.open_call)
-        for cls in filter(self._graph.is_class, sorted(use.callees)):
+        for cls in sorted(self._tool_classes & use.callees):
             for method in self._graph.children(cls):  # it makes a tool's object, and a helper runs that
                 names = self._handlers.functions.get(method, ())
                 if len(names) == 1 and self._graph.definition(method).name in use.guessed:
@@ -98,7 +106,7 @@ class ToolCalls:
         definition = self._graph.definition(test)
         return bool(definition.decorators) or definition.complexity > 1 or self._uses[test].lists
 
-    def _mentions(self, function: int) -> list[tuple[int, str]]:
+    def _find_mentions(self, function: int) -> list[tuple[int, str]]:
         definition = self._graph.definition(function)
         found = [(line, text) for text, line in definition.strings if text in self._handlers.names]
         for text, line in definition.strings:
@@ -127,7 +135,8 @@ class ToolCalls:
         vias = {chain: self._via(function, chain) for chain in dict(definition.references)}
         calls = [(line, via) for chain, line in definition.references if (via := vias[chain])]
         calls += [(line, "protocol") for text, line in definition.strings if text == "tools/call"]
-        use.lists = bool(_LISTING("\n".join((*vias, *dict(definition.strings)))))
+        written = "\n".join((*vias, *dict(definition.strings))).lower()
+        use.lists = "tools" in written and bool(_LISTING(written))
         called = {chain: self._called(chain, links) for chain, links in self._chains[function].items()}
         for helper, line in self._helpers(function, called) if depth < _DEEPEST_HELPER else ():
             inner = self._read(helper, depth + 1)
@@ -160,14 +169,15 @@ class ToolCalls:
             return None
         links = self._chains[function].get(chain)
         targets = links.calls if links else []
-        if _MESSAGE(chain) and self._graph.path(function) in self._graph.packages.family:
+        of_tools = "tool" in chain.lower()  # few chains are, and this is far quicker than the patterns
+        if of_tools and _MESSAGE(chain) and self._graph.path(function) in self._graph.packages.family:
             return None  # there, a handler that is called directly takes the same request
-        if _PROTOCOL(chain):
+        if of_tools and _PROTOCOL(chain):
             receiver = dict(self._graph.definition(function).bindings).get(chain.rpartition(".")[0], "")
             return None if _MOCK(receiver) else "protocol"
-        if any(not self._suite.holds(each) and self._handlers.dispatches(each) for each in targets[-1:]):
+        if targets and not self._suite.holds(targets[-1]) and self._handlers.dispatches(targets[-1]):
             return "handler"
-        is_looked_up = _LOOKED_UP(chain) and not _TEST_RUNNER(chain)
+        is_looked_up = chain.endswith(_LOOKED_UP) and not _TEST_RUNNER(chain)
         return (
             "handler" if is_looked_up or (not targets and self._is_variable(function, chain[:-2])) else None
         )
