@@ -15,7 +15,7 @@ runs:
   steps:
     - id: python
       uses: actions/setup-python@v7
-      with: {python-version: "3.13", update-environment: false}
+      with: {python-version: "3.15", update-environment: false}
     - uses: actions/cache@v5
       with:
         path: ${{ runner.temp }}/stocktake-cache

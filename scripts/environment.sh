@@ -1,13 +1,12 @@
 # Sourced by the scripts that run from a checkout, after they set $root.
 # `use_environment EXTRA` sets $python to an interpreter that has Stocktake and that extra ("" for none).
-# STOCKTAKE_PYTHON chooses the Python that it is made from.
 #
 # Each set-up builds in a folder of its own and writes `made-for` last. So a half-made environment is
 # never used, and two first runs at once need no lock. This is shell, not Python, so that an up-to-date
 # environment costs no second interpreter start.
 
 use_environment() {
-    prefix=$root/.environments/${1:-run}${STOCKTAKE_PYTHON:+.${STOCKTAKE_PYTHON##*/}}
+    prefix=$root/.environments/${1:-run}
     wanted=$root$(cat "$root/pyproject.toml")
     for folder in "$prefix"-*; do
         is_current "$folder" && return
@@ -47,18 +46,17 @@ install() {
     cd "$root" || return
     unset PYTHONPATH PYTHONHOME
     if command -v uv >/dev/null; then
-        uv venv --quiet --no-project --python "${STOCKTAKE_PYTHON:->=3.11}" "$folder" && find_python "$folder" &&
+        uv venv --quiet --no-project --python '>=3.15' "$folder" && find_python "$folder" &&
             uv pip install --quiet --python "$python" --editable ".${1:+[$1]}"
         return
     fi
-    for base in python3 python python3.14 python3.13 python3.12 python3.11; do
-        base=${STOCKTAKE_PYTHON:-$base}
-        if "$base" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+    for base in python3 python python3.15; do
+        if "$base" -I -c 'import sys; sys.exit(sys.version_info < (3, 15))' 2>/dev/null; then
             "$base" -I -m venv "$folder" && find_python "$folder" &&
                 "$python" -I -m pip install --quiet --disable-pip-version-check --editable ".${1:+[$1]}"
             return
         fi
     done
-    echo "stocktake: found neither Python 3.11 or newer nor uv on PATH"
+    echo "stocktake: found neither Python 3.15 or newer nor uv on PATH"
     return 1
 }

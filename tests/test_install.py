@@ -126,7 +126,7 @@ def test_what_the_user_changes_after_installing_stays(project, home):
     [
         (
             '{\n  "permissions": {\n    "deny": ["Read(.env)"],\n  }\n}\n',
-            "line 3: JSON allows no trailing comma",
+            "line 3: not valid JSON (Illegal trailing comma",
         ),
         ("{\n  // mine\n}\n", "line 2: not valid JSON"),
         ("\n[]", "line 2: settings must be a JSON object"),

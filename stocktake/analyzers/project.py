@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from tree_sitter import Node
 
@@ -21,7 +21,6 @@ from stocktake.workspace.tree import Tree
 if TYPE_CHECKING:
     from stocktake.analyzers.manifests import Manifest
 
-T = TypeVar("T")
 
 _READ_AT_ONCE = {Role.SOURCE, Role.TEST, Role.SCRIPT, Role.EXAMPLE, Role.GENERATED}
 _NO_MODULES = {
@@ -98,7 +97,7 @@ class Project:
             self._parsed[path] = source, parse(grammar_of(path) or "", source).root_node
         return self._parsed[path]
 
-    def derive(
+    def derive[T](
         self, kind: str, function: Callable[[str, bytes], T], paths: Iterable[str], type: Any
     ) -> dict[str, T]:
         """`function(suffix, source)` for each path, cached by content. It must be pure and top-level."""
@@ -121,7 +120,7 @@ class Project:
         return self._modules[language]
 
     @cached_property
-    def manifests(self) -> "list[Manifest]":
+    def manifests(self) -> list[Manifest]:
         from stocktake.analyzers.manifests import read_manifests
 
         return read_manifests(self.tree, self.roles)

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast
 
 import msgspec
 from msgspec import Struct
@@ -16,7 +16,6 @@ from stocktake.workspace.diagnostics import Diagnostic
 from stocktake.workspace.storage import Refused
 from stocktake.workspace.tree import Tree, not_utf8
 
-T = TypeVar("T")
 Progress = Callable[[int, int], None]
 _Job = tuple[str, bytes]  # suffix, content
 
@@ -24,13 +23,13 @@ _BATCH_BYTES = 150_000
 _SAVED_AT_ONCE = 300  # files
 
 
-class _Outcome(Struct, Generic[T], array_like=True):
+class _Outcome[T](Struct, array_like=True):
     value: T | None = None
     lossy: bool = False
     refusal: tuple[str, str] | None = None
 
 
-def derive(
+def derive[T](
     tree: Tree,
     kind: str,
     function: Callable[[str, bytes], T],

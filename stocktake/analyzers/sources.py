@@ -26,7 +26,7 @@ def prepare(suffix: str, content: bytes) -> tuple[bytes, bool]:
             tokenize.detect_encoding(io.BytesIO(content).readline)[0] if suffix == ".py" else "utf-8-sig"
         )
         return content.decode(encoding).encode(), False
-    except (SyntaxError, UnicodeError, LookupError):
+    except SyntaxError, UnicodeError, LookupError:
         return content.decode("utf-8-sig", errors="replace").encode(), True
 
 

@@ -11,10 +11,6 @@ import subprocess
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
-from typing import TypeVar
-
-Batch = TypeVar("Batch")
-Result = TypeVar("Result")
 
 _MOST_WORKERS = 8
 # Starting a worker costs about as much as reading two batches.
@@ -22,9 +18,9 @@ _BATCHES_PER_WORKER = 3
 _START = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as workers; workers.serve()"
 
 
-def run_batches(
+def run_batches[Batch, Result](
     function: Callable[[Batch], Result], batches: Sequence[Batch]
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """The results, in order. What the workers cannot finish is done in this process."""
     done = 0
     workers = min(_processors(), _MOST_WORKERS, len(batches) // _BATCHES_PER_WORKER)
@@ -50,7 +46,7 @@ def _processors() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _in_workers(
+def _in_workers[Batch, Result](
     function: Callable[[Batch], Result], batches: Sequence[Batch], count: int
 ) -> Iterator[Result]:
     from concurrent.futures import ThreadPoolExecutor

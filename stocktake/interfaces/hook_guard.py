@@ -86,7 +86,7 @@ def _ticks(path: str, given: dict[str, object]) -> bool:
     return not set(re.findall(ticked, after)) <= set(re.findall(ticked, before))
 
 
-def _acts(command: str, depth: int) -> "Iterator[str]":
+def _acts(command: str, depth: int) -> Iterator[str]:
     from stocktake.stepback.history.shell import steps
 
     if depth > _DEEPEST or (
@@ -115,7 +115,7 @@ def _acts(command: str, depth: int) -> "Iterator[str]":
             yield from _acts(text, depth + 1)
 
 
-def _substitutions(command: str) -> "Iterator[str]":
+def _substitutions(command: str) -> Iterator[str]:
     """The commands in `$(…)` and backticks, which run wherever they stand but in single quotes."""
     for match in re.finditer(_SUBSTITUTION, command):
         text = re.sub(r"\\.", "", match["quoted"] or match["bare"] or "")
@@ -144,7 +144,7 @@ def _removes_the_memory(words: list[str]) -> bool:
     return program == "rm" and any(re.search(whole, word.translate(_UNQUOTE)) for word in targets)
 
 
-def _acts_of(words: list[str], is_fed: bool) -> "Iterator[str]":
+def _acts_of(words: list[str], is_fed: bool) -> Iterator[str]:
     for change, is_guarded in (("edit", _is_purpose_file), ("tick", _is_plan_file)):
         if any(map(is_guarded, words)) and (words[0] == "tee" or not _takes_text(words)):
             yield change

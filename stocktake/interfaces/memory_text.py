@@ -38,7 +38,7 @@ def redaction_notice(*stored: str) -> str:
     return f"What looked like a secret was stored as {REDACTED}." if is_cut else ""
 
 
-def tidied_lines(tidied: "Tidied") -> list[str]:
+def tidied_lines(tidied: Tidied) -> list[str]:
     filed = ", ".join(
         f"{counted(count, 'entry', 'entries')} to {name}" for name, count in tidied.harvested.items()
     )
@@ -54,7 +54,7 @@ def custom_lines(custom: list[str]) -> list[str]:
     return ["Instructions from custom.md:", clip(text, _LONGEST_CUSTOM), rest] if custom else []
 
 
-def start_lines(started: "Started") -> Iterator[str]:
+def start_lines(started: Started) -> Iterator[str]:
     is_new = started.mode == "init"
     state = ("memory set up" if is_new else "memory checked") if started.applied else "nothing was changed"
     facts = [*started.stack, "git" if started.git else "no git", *(["just me"] if started.just_me else [])]
@@ -82,7 +82,7 @@ def start_lines(started: "Started") -> Iterator[str]:
     yield _next_step(started)
 
 
-def _reconciled(started: "Started") -> Iterator[str]:
+def _reconciled(started: Started) -> Iterator[str]:
     if last := started.last_sync:
         yield f"Last sync: {shown(last.when)}." + (
             f" Done: {shown('; '.join(last.done), 400)}" if last.done else ""
@@ -99,7 +99,7 @@ def _reconciled(started: "Started") -> Iterator[str]:
     )
 
 
-def _next_step(started: "Started") -> str:
+def _next_step(started: Started) -> str:
     options = "--loop automatic|manual|skip --intensity small|medium|long [--just-me]"
     if not started.applied and started.mode == "init":
         return (

@@ -37,7 +37,7 @@ def report_refusal(root: Path, error: Exception) -> None:
     try:
         board = status(root)
         state, step = board.state, board.next_step
-    except (BadInput, OSError):
+    except BadInput, OSError:
         state, step = "BLOCKED", "stop, and tell the user the error."
     emit_json({"schema": 1, "state": state, "next": step, "error": shown(str(error), _WHOLE)})
 

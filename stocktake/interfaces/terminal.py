@@ -15,7 +15,7 @@ _QUIET_SECONDS = 1.0
 _NEXT_STEPS = 3
 
 
-def summary(inventory: "Inventory", written_to: str) -> str:
+def summary(inventory: Inventory, written_to: str) -> str:
     """Plain text, so that one cached copy serves a terminal, a pipe and NO_COLOR alike."""
     from stocktake.inventory.overview import blind_spots, headlines
 

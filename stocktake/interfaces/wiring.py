@@ -20,7 +20,7 @@ scope_option = click.option(
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff, and change nothing.")
 
 
-def plan_fields(plan: "Plan", dry_run: bool) -> dict[str, object]:
+def plan_fields(plan: Plan, dry_run: bool) -> dict[str, object]:
     changes = [
         {"path": change.name, "action": change.action, "diff": change.diff(plan.target.folder)}
         for change in plan.changes
@@ -34,7 +34,7 @@ def plan_fields(plan: "Plan", dry_run: bool) -> dict[str, object]:
     }
 
 
-def print_plan(plan: "Plan", dry_run: bool) -> None:
+def print_plan(plan: Plan, dry_run: bool) -> None:
     for change in plan.changes:
         done = f"{change.action.capitalize()}d {plan.target.folder / change.name}"
         say(change.diff(plan.target.folder) if dry_run else done)
@@ -44,7 +44,7 @@ def print_plan(plan: "Plan", dry_run: bool) -> None:
         say("Nothing was changed: this was a dry run." if plan.changes else "Nothing would change.")
 
 
-def print_findings(findings: "list[Finding]") -> None:
+def print_findings(findings: list[Finding]) -> None:
     from stocktake.templates.text import printable
 
     for finding in findings:

@@ -34,7 +34,7 @@ class Finished:
         self._cache = tree.cache
 
     @cached_property
-    def inventory(self) -> "Inventory":
+    def inventory(self) -> Inventory:
         from stocktake.inventory.record import Inventory
 
         return msgspec.json.decode(self.json, type=Inventory)
@@ -42,7 +42,7 @@ class Finished:
     def markdown(self) -> bytes:
         return self.rendering("markdown", _markdown)
 
-    def rendering(self, name: str, render: "Callable[[Inventory], str]") -> bytes:
+    def rendering(self, name: str, render: Callable[[Inventory], str]) -> bytes:
         """The name must tell apart all that the text depends on, other than the inventory."""
         key = f"rendering {self._digest} {name!a}"
         rendered = self._cache.get(key)
@@ -93,7 +93,7 @@ def _analyse(tree: Tree, progress: Callable[[int, int], None] | None) -> bytes:
     return as_json(redact_all(msgspec.to_builtins(inventory)))
 
 
-def _markdown(inventory: "Inventory") -> str:
+def _markdown(inventory: Inventory) -> str:
     from stocktake.inventory.report import markdown
 
     return markdown(inventory)

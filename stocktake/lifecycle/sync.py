@@ -24,7 +24,7 @@ class Synced:
     grown: bool
     inventory: str | None = None  # where it was written
     unconfirmed: int = 0
-    claims: "list[Claim]" = field(default_factory=list)  # the riskiest of the unconfirmed
+    claims: list[Claim] = field(default_factory=list)  # the riskiest of the unconfirmed
 
 
 def sync(

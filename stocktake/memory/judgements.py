@@ -11,7 +11,7 @@ import tomllib
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -54,7 +54,6 @@ class Proof(Judgement, kw_only=True):
     reason: str
 
 
-J = TypeVar("J", Pin, Proof)
 _FOLDERS = {Pin: PINS_FOLDER, Proof: PROOFS_FOLDER}
 
 
@@ -69,7 +68,7 @@ def fingerprint(lines: Iterable[str]) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def load(tree: Tree, kind: type[J]) -> tuple[dict[str, J], list[Diagnostic]]:
+def load[J: (Pin, Proof)](tree: Tree, kind: type[J]) -> tuple[dict[str, J], list[Diagnostic]]:
     """All of one kind, by path, and a diagnostic for each file that cannot be used."""
     found, faults = {}, []
     for path in tree.judgements:
@@ -81,7 +80,7 @@ def load(tree: Tree, kind: type[J]) -> tuple[dict[str, J], list[Diagnostic]]:
     return found, faults
 
 
-def parse(path: str, text: str | None, kind: type[J]) -> J:
+def parse[J: (Pin, Proof)](path: str, text: str | None, kind: type[J]) -> J:
     if text is None:
         raise Damaged(path, 1, "Not readable: binary, excluded by the settings, or a link that leaves")
     try:
@@ -101,12 +100,12 @@ def parse(path: str, text: str | None, kind: type[J]) -> J:
         raise Damaged(path, _line_of(key[1] or key[2], text) if key else 1, str(error)) from error
 
 
-def free_path(root: Path, kind: type[J], name: str) -> str:
+def free_path[J: (Pin, Proof)](root: Path, kind: type[J], name: str) -> str:
     paths = (f"{_FOLDERS[kind]}/{name}{f'-{n}' if n > 1 else ''}.toml" for n in count(1))
     return next(path for path in paths if not (root / path).exists())
 
 
-def save(root: Path, path: str, judgement: J) -> None:
+def save[J: (Pin, Proof)](root: Path, path: str, judgement: J) -> None:
     """Only the values that differ are rewritten, so the user's comments and note stay."""
     import tomlkit
 

@@ -38,6 +38,6 @@ def _paths(text: str) -> set[Path]:
     for line in text.split("\n"):
         try:
             found.add(Path(json.loads(line)))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             continue
     return {path for path in found if path.is_absolute()}

@@ -88,7 +88,7 @@ def add_imported(root: Path, *, time: str, text: str, branch: str = "") -> None:
     try:
         moment = datetime.fromisoformat(time)
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         moment = datetime.fromtimestamp(0, UTC)
     # A time that is unreadable, or in the future, would hold the first place for ever.
     stamp = min(_stamp(moment), now())
@@ -131,7 +131,7 @@ def _load(path: Path) -> list[Snapshot] | None:
         return _parse(path.read_text(encoding="utf-8-sig")) if path.is_file() else []
     except FileNotFoundError:
         return []
-    except (UnicodeDecodeError, msgspec.DecodeError):
+    except UnicodeDecodeError, msgspec.DecodeError:
         return None
 
 

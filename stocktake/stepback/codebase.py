@@ -26,7 +26,7 @@ class Function(NamedTuple):
 class Codebase:
     """With no tree, the history is not about the folder that we are in, and every answer is empty."""
 
-    def __init__(self, root: Path, tree: "Tree | None" = None, edited: frozenset[str] = frozenset()) -> None:
+    def __init__(self, root: Path, tree: Tree | None = None, edited: frozenset[str] = frozenset()) -> None:
         self.root = root
         self.tree = tree
         self._edited = edited
@@ -35,7 +35,7 @@ class Codebase:
         return self.tree is not None and path in self.tree
 
     @cached_property
-    def manifests(self) -> "list[Manifest]":
+    def manifests(self) -> list[Manifest]:
         """Those above an edited file, nearest first."""
         if self.tree is None:
             return []
@@ -83,7 +83,7 @@ class Codebase:
         return found
 
     @cached_property
-    def _graph(self) -> "CallGraph | None":
+    def _graph(self) -> CallGraph | None:
         if self.tree is None:
             return None
         from stocktake.analyzers.roles import is_code

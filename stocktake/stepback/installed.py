@@ -45,18 +45,18 @@ def satisfies(installed: str, wanted: str, ecosystem: str) -> bool:
         return True
 
 
-def installed_version(package: str, manifest: "Manifest", root: Path) -> str:
+def installed_version(package: str, manifest: Manifest, root: Path) -> str:
     if manifest.ecosystem == "npm":
         file = root / posixpath.dirname(manifest.path) / "node_modules" / package / "package.json"
         try:
             return str(json.loads(file.read_bytes())["version"]) if os.path.isfile(file) else ""
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             return ""
     installed = distribution(package, manifest, root)
     return (installed and installed.version) or ""
 
 
-def distribution(package: str, manifest: "Manifest", root: Path) -> "Distribution | None":
+def distribution(package: str, manifest: Manifest, root: Path) -> Distribution | None:
     if manifest.ecosystem != "python" or not package:
         return None
     from importlib.metadata import distributions

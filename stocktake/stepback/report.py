@@ -152,7 +152,7 @@ def _row(attempt: Attempt, beliefs: list[Belief]) -> Row:
     )
 
 
-def _probe(root: Path, problem: Problem, command: list[str]) -> "ProbeResult":
+def _probe(root: Path, problem: Problem, command: list[str]) -> ProbeResult:
     """Notes name files but no lines, and a solved problem's edits are not the ones in question."""
     from stocktake.stepback.history import uncommitted_changes
     from stocktake.stepback.probe import probe

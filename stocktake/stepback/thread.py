@@ -52,7 +52,7 @@ def common_thread(
     codebase: Codebase,
     unusual: list[Difference],
     past: list[PastEntry],
-    probed: "ProbeResult | None",
+    probed: ProbeResult | None,
 ) -> list[Shared]:
     """Broadest first. An assumption that some attempt called into question is not shared."""
     candidates = [
@@ -86,7 +86,7 @@ def first_hypothesis(thread: list[Shared]) -> Shared | None:
     return next((shared for shared in thread if shared.verdict == "false" or shared.doubt >= 2), None)
 
 
-def _with_probe(shared: Shared, probed: "ProbeResult") -> str:
+def _with_probe(shared: Shared, probed: ProbeResult) -> str:
     is_open = probed.verdict == "unknown" and shared.doubt
     return f"{probed.evidence} {shared.evidence}" if is_open else probed.evidence
 

@@ -69,7 +69,7 @@ class Folder:
                 raise too_large(limit)
             with open(self._prefix + path, "rb") as file:
                 return file.read()
-        except (FileNotFoundError, NotADirectoryError, ValueError):
+        except FileNotFoundError, NotADirectoryError, ValueError:
             return None
         except OSError as error:
             raise _unreadable(error) from error
@@ -102,7 +102,7 @@ class Folder:
         for path in paths:
             try:
                 self._add(path)
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 pass  # deleted, or left out of a sparse checkout
             except OSError as error:
                 self.listing.skipped.append(_unreadable(error).at(path))

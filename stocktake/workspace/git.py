@@ -21,7 +21,7 @@ class Repository:
     shallow_file: Path
 
     @classmethod
-    def around(cls, folder: Path) -> "Repository | None":
+    def around(cls, folder: Path) -> Repository | None:
         lines = (run(folder, "rev-parse", "--show-toplevel", "--git-path", "shallow") or "").splitlines()
         if len(lines) != 2:
             return None

@@ -2,9 +2,6 @@
 
 import re
 from functools import cache
-from typing import TypeVar
-
-_Record = TypeVar("_Record")
 
 REDACTED = "[redacted]"
 
@@ -109,7 +106,7 @@ def redact_all(value: object) -> object:
     return visit(value)
 
 
-def redacted(record: _Record) -> _Record:
+def redacted[Record](record: Record) -> Record:
     """A copy of a msgspec record with every string redacted."""
     import msgspec  # a hook redacts without it
 

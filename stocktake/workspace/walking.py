@@ -63,7 +63,7 @@ def _is_well_formed(pattern: str) -> bool:
     """git passes over a malformed pattern, where pathspec would refuse the whole file."""
     try:
         GitIgnoreSpec.from_lines([pattern])
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return False
     return True
 

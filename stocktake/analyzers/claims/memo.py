@@ -9,14 +9,12 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property, wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from msgspec import Raw, msgpack
 
 from stocktake.workspace.cache import digest
 from stocktake.workspace.tree import Tree
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Files:
@@ -60,7 +58,7 @@ def remembering(tree: Tree) -> Iterator[None]:
         tree.cache.put({key: msgpack.encode(memo.used)})
 
 
-def remembered(function: Function) -> Function:
+def remembered[Function: Callable[..., Any]](function: Function) -> Function:
     """For a function of nothing but its arguments. They must be hashable, and its result left unchanged."""
     name = f"{function.__module__}.{function.__qualname__}"
     decode = msgpack.Decoder(function.__annotations__["return"]).decode

@@ -38,7 +38,7 @@ class Database:
         else:
             try:
                 analysis = self._analyse(source, lines, arcs)
-            except (CoverageException, SyntaxError, ValueError, RecursionError):
+            except CoverageException, SyntaxError, ValueError, RecursionError:
                 return None
             self._cache.put({key: msgspec.msgpack.encode(analysis)})
         statements, missing, branches = analysis

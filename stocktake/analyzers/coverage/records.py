@@ -31,7 +31,7 @@ class Recorded(Struct):
         named = self.calls.setdefault(line, {})
         named[name] = ran or named.get(name, False)
 
-    def merge(self, other: "Recorded") -> None:
+    def merge(self, other: Recorded) -> None:
         for line, ran in other.lines.items():
             self.add_line(line, ran)
         for line, (taken, ways) in other.branches.items():

@@ -1,10 +1,8 @@
 """What the evaluator asks of a language, and the table in which libraries are modelled."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from stocktake.analyzers.evaluation.values import (
     MISSING,
@@ -20,8 +18,6 @@ from stocktake.analyzers.evaluation.values import (
 if TYPE_CHECKING:
     from stocktake.analyzers.evaluation.machine import Machine
 
-Run = TypeVar("Run", bound=Callable[..., Value])
-
 
 class Library:
     """Models by dotted path. `package.*.name` matches that name anywhere in the package."""
@@ -34,7 +30,7 @@ class Library:
         self.models.update(dict.fromkeys(paths, model))
         self._open.update(path.partition(".")[0] for path in paths if ".*." in path)
 
-    def function(self, *paths: str) -> Callable[[Run], Run]:
+    def function[Run: Callable[..., Value]](self, *paths: str) -> Callable[[Run], Run]:
         def keep(run: Run) -> Run:
             self.add(Native(run), *paths)
             return run

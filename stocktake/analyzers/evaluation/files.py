@@ -81,7 +81,7 @@ def parse_data(machine: Machine, text: Value, syntax: str) -> Value:
             return doubt_in(option) or USERS_FILE
         try:
             return from_plain(machine, _PARSERS[syntax](option))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return Unknown("lost", f"{syntax} data that could not be parsed")
 
     return over_options(parse, text)

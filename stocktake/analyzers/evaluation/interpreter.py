@@ -1,7 +1,7 @@
 """The rule for each expression of the intermediate form. `control` has those for statements."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from stocktake.analyzers.evaluation import access, ir, operators
 from stocktake.analyzers.evaluation.calls import OPEN, call
@@ -27,10 +27,8 @@ from stocktake.analyzers.evaluation.values import (
     usual,
 )
 
-Rule = TypeVar("Rule", bound=Callable[[Machine, Any], Value])
 
-
-def rule(kind: type[ir.Node]) -> Callable[[Rule], Rule]:
+def rule[Rule: Callable[[Machine, Any], Value]](kind: type[ir.Node]) -> Callable[[Rule], Rule]:
     def keep(function: Rule) -> Rule:
         RULES[kind] = function
         return function

@@ -1,11 +1,10 @@
 """The intermediate form. Every evaluated language is lowered to these nodes."""
 
 from collections.abc import Callable
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from msgspec import Struct
 
-T = TypeVar("T")
 _SHORT_LINES = 3
 
 
@@ -15,7 +14,7 @@ class Line(int):
     path = ""  # given only where the file is not the one that is being lowered
 
 
-class Lazily(Generic[T]):
+class Lazily[T]:
     """Most code is never run, so it is lowered on first need. Until then, no result depends on it."""
 
     __slots__ = ("_lower", "_lowered", "needed")

@@ -1,7 +1,5 @@
 """The evaluator's state: where it is, what it has spent, and which undecided branches it is in."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable

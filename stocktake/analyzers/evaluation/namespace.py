@@ -4,7 +4,7 @@ from typing import Any
 
 
 def _listing(method: Any) -> Any:
-    def listed(namespace: "Namespace", *args: object) -> Any:
+    def listed(namespace: Namespace, *args: object) -> Any:
         namespace.was_listed = True
         return method(namespace, *args)
 
@@ -12,7 +12,7 @@ def _listing(method: Any) -> Any:
 
 
 def _asking(method: Any) -> Any:
-    def asked(namespace: "Namespace", name: object, *default: object) -> Any:
+    def asked(namespace: Namespace, name: object, *default: object) -> Any:
         namespace.asked.add(name)
         return method(namespace, name, *default)
 

@@ -283,7 +283,7 @@ def operate(machine: Machine, symbol: str, left: Value, right: Value) -> Value:
     if isinstance(left, (int, float)) and isinstance(right, (int, float)) and symbol in _ARITHMETIC:
         try:
             result = _ARITHMETIC[symbol](left, right)
-        except (ArithmeticError, TypeError):
+        except ArithmeticError, TypeError:
             return UNKNOWN
         return result if abs(result) < 2**64 else UNKNOWN
     if symbol == "|":

@@ -1,7 +1,5 @@
 """Abstract values. Constants are Python's own None, bool, int, float and str."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Iterable
 from operator import attrgetter

@@ -4,7 +4,7 @@ import importlib
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from stocktake.analyzers.evaluation import ir
 from stocktake.analyzers.evaluation.namespace import Namespace
@@ -17,16 +17,15 @@ from stocktake.workspace.diagnostics import Diagnostic
 if TYPE_CHECKING:
     from stocktake.analyzers.manifests import Manifest
 
-Method = TypeVar("Method", bound=Callable[..., Any])
 Question = tuple[str | int | tuple[str, ...], ...]  # a method's name, then its arguments
 _UNANSWERED = object()
 
 
-def question(method: Method) -> Method:
+def question[Method: Callable[..., Any]](method: Method) -> Method:
     """Asked once and kept, in order. The asker must not change the answer."""
 
     @wraps(method)
-    def ask(view: "View", *args: Any) -> Any:
+    def ask(view: View, *args: Any) -> Any:
         key = (method.__name__, *args)
         answer = view.answers.setdefault(key, _UNANSWERED)
         if answer is _UNANSWERED:
@@ -106,7 +105,7 @@ class View:
         return str(self._project.modules("python").dotted_name(path))
 
     @question
-    def manifests(self) -> "Sequence[Manifest]":
+    def manifests(self) -> Sequence[Manifest]:
         return self._project.manifests
 
     @question

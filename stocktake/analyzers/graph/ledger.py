@@ -7,14 +7,12 @@ the files that asked one whose answer has changed.
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from msgspec import Struct, msgpack
 
 from stocktake.analyzers.graph.index import Index
 from stocktake.workspace.cache import Cache, digest
-
-T = TypeVar("T")
 
 _NOT_KEPT = msgpack.encode(None)
 
@@ -29,7 +27,7 @@ class _Stored(Struct, array_like=True):
     files: dict[str, _File]
 
 
-class Table(dict[int, T], Generic[T]):
+class Table[T](dict[int, T]):
     """A result for each definition. Those of a whole file come when one of them is first wanted."""
 
     def __init__(self, index: Index, results_of: Callable[[str], list[T]]) -> None:
@@ -54,7 +52,7 @@ class Ledger:
         self._answers: dict[str, bytes] = {}
         self._has_grown = False
 
-    def question(self, kind: str, answer: Callable[[str], T]) -> Callable[[str], T]:
+    def question[T](self, kind: str, answer: Callable[[str], T]) -> Callable[[str], T]:
         """`answer`, made to note each time that it is asked."""
         self._answerers[kind] = answer
         prefix, note = f"/{kind}/", self.asked.append  # no path starts like this
@@ -71,7 +69,7 @@ class Ledger:
             self.asked.append(self._index.functions[function][0])
         return functions
 
-    def table(
+    def table[T](
         self, name: str, work_out: Callable[[str], Iterable[T]], type: Any, premise: object = None
     ) -> Table[T]:
         """`work_out` gives a file's results, from that file, the premise, and what notes a question."""

@@ -6,14 +6,12 @@ which of them is met first. So what touched such a circle lasts only until the o
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from stocktake.analyzers.graph.ledger import Ledger
 from stocktake.analyzers.graph.values import UNKNOWN, Value, Values, merged
 
-Key = TypeVar("Key")
-T = TypeVar("T")
-Entry = tuple[T, Sequence[str]]
+type Entry[T] = tuple[T, Sequence[str]]
 
 DEEPEST = 40  # names defined through one another; keeps well inside Python's recursion limit
 _CIRCLE = "/circle/"
@@ -26,7 +24,7 @@ class Memo:
         self._depth = 0
         self.unsettled: list[tuple[dict[Any, Any], Any]] = []
 
-    def keep(self, table: dict[Key, Entry[T]], key: Key, answer: T, start: int) -> T:
+    def keep[Key, T](self, table: dict[Key, Entry[T]], key: Key, answer: T, start: int) -> T:
         """Store an answer, with all that was asked since `asked` had the length `start`."""
         asked = self._asked
         if len(asked) == start:
@@ -40,7 +38,7 @@ class Memo:
             self.unsettled.append((table, key))
         return answer
 
-    def values(
+    def values[Key](
         self,
         table: dict[tuple[Key, str], Entry[Values]],
         key: tuple[Key, str],

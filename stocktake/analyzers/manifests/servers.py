@@ -40,7 +40,7 @@ class ConfiguredServer(Struct, kw_only=True):
     line: int
 
 
-def configured_servers(project: "Project") -> list[ConfiguredServer]:
+def configured_servers(project: Project) -> list[ConfiguredServer]:
     servers = []
     for path in project.tree.files:
         if not f"/{path.lower()}".endswith("/.mcp.json") or project.roles.get(path) in (

@@ -41,7 +41,7 @@ class Dependency(Struct, kw_only=True):
 _Scopes = dict[tuple[Ecosystem, str], dict[str, list[Dependency]]]
 
 
-def find_dependencies(project: "Project") -> list[Dependency]:
+def find_dependencies(project: Project) -> list[Dependency]:
     dependencies = []
     for manifest in project.manifests:
         project.diagnostics += [Diagnostic("bad-manifest", manifest.path, why) for why in manifest.problems]
@@ -88,7 +88,7 @@ def _scopes(dependencies: list[Dependency]) -> _Scopes:
     return {scope: other.get(scope, {}) | names for scope, names in exact.items()}
 
 
-def _imported(project: "Project", scopes: _Scopes, path: str) -> Iterator[Dependency]:
+def _imported(project: Project, scopes: _Scopes, path: str) -> Iterator[Dependency]:
     ecosystem = _ECOSYSTEMS.get(language_of(path))
     if ecosystem is None:
         return
@@ -104,7 +104,7 @@ def _imported(project: "Project", scopes: _Scopes, path: str) -> Iterator[Depend
                 break
 
 
-def _provides(project: "Project", path: str, imported: Import, dependency: Dependency, owner: str) -> bool:
+def _provides(project: Project, path: str, imported: Import, dependency: Dependency, owner: str) -> bool:
     """A name that we derived does not count where the import means something else."""
     if dependency.ecosystem != "python" or owner == canonical("python", dependency.name):
         return True

@@ -13,7 +13,7 @@ class Surface(Struct):
     resources: list[Resource] = []
     unresolved: list[Unresolved] = []
 
-    def add(self, other: "Surface") -> None:
+    def add(self, other: Surface) -> None:
         self.tools += other.tools
         self.prompts += other.prompts
         self.resources += other.resources

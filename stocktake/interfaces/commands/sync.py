@@ -49,7 +49,7 @@ def sync(
         say(*_lines(synced))
 
 
-def _lines(synced: "Synced") -> Iterator[str]:
+def _lines(synced: Synced) -> Iterator[str]:
     entry = synced.entry
     lists = {
         "done": entry.done,

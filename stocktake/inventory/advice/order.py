@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, zip_longest
-from typing import TypeVar
 
 from stocktake.analyzers.effects.tools import ReadOnlyWrite
 from stocktake.analyzers.findings import Claim, EffectKind, Gap, Place, Span, Tool
 from stocktake.templates.text import clip
 from stocktake.workspace.redaction import redact
-
-T = TypeVar("T")
 
 # One kind of finding must not crowd out the others; each has its full list elsewhere in the inventory.
 PER_KIND = 3
@@ -17,7 +14,7 @@ RISK_ORDER = {"high": 0, "medium": 1, "low": 2, None: 3}
 _FRONT_PAGES = ("README", "SECURITY")
 
 
-def in_turn(items: Iterable[T], kind: Callable[[T], object]) -> list[T]:
+def in_turn[T](items: Iterable[T], kind: Callable[[T], object]) -> list[T]:
     """The first of each kind, then the second of each, and so on: a cut list still shows every kind."""
     kinds: dict[object, list[T]] = {}
     for item in items:

@@ -4,12 +4,10 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from difflib import SequenceMatcher
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from stocktake.analyzers.findings import Claim, Tool
 from stocktake.inventory.diff.sides import Side
-
-T = TypeVar("T")
 
 _MOST_CANDIDATES = 20  # a trait that more tools share says little about any of them
 _ENOUGH = 3  # points of likeness that make a rename
@@ -18,13 +16,13 @@ _STUB = re.compile(r"""(return)? ?(\w*|" [^"]* "|' [^']* ')[ ;}]*""")
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|[\W_]+")
 
 
-class Paired(NamedTuple, Generic[T]):
+class Paired[T](NamedTuple):
     pairs: list[tuple[T, T]]
     removed: list[T]
     added: list[T]
 
 
-def pair_up(old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]) -> Paired[T]:
+def pair_up[T](old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]) -> Paired[T]:
     """Pair by each key in turn. Nothing is paired twice, so a copy is an addition. None pairs nothing."""
     pairs, removed, added = [], list(old), list(new)
     for key in keys:
@@ -118,6 +116,6 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in _HUMP.split(name) if word]
 
 
-def _without(pairs: list[tuple[T, T]], old: list[T], new: list[T]) -> tuple[list[T], list[T]]:
+def _without[T](pairs: list[tuple[T, T]], old: list[T], new: list[T]) -> tuple[list[T], list[T]]:
     paired = {id(item) for pair in pairs for item in pair}
     return [item for item in old if id(item) not in paired], [item for item in new if id(item) not in paired]

@@ -3,13 +3,12 @@
 import difflib
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Generic
 
 from stocktake.analyzers.findings import Claim, ClaimPin, ClaimProof, Place
 from stocktake.analyzers.graph.calls import CallGraph
 from stocktake.analyzers.project import Project
 from stocktake.inventory.judgements.marks import Marks, name_of
-from stocktake.memory.judgements import J, Pin, Proof, load
+from stocktake.memory.judgements import Pin, Proof, load
 from stocktake.templates.text import clip, some
 from stocktake.workspace.diagnostics import Diagnostic
 
@@ -19,7 +18,7 @@ _ALIKE = 0.7  # a claim this like a lost one is taken for its rewording
 
 
 @dataclass
-class Stored(Generic[J]):
+class Stored[J: (Pin, Proof)]:
     path: str
     judgement: J
     lapsed: str | None  # why it no longer counts
@@ -39,7 +38,7 @@ def apply_judgements(project: Project, graph: CallGraph, claims: list[Claim]) ->
             _apply_proof(claim, min(proofs[claim.id], key=_proof_rank), marks)
 
 
-def stored_by_claim(
+def stored_by_claim[J: (Pin, Proof)](
     marks: Marks, claims: list[Claim], kind: type[J]
 ) -> tuple[dict[str, list[Stored[J]]], list[Diagnostic]]:
     judgements, faults = load(marks.project.tree, kind)

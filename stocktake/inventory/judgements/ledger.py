@@ -2,7 +2,6 @@
 
 import difflib
 import os
-from typing import Generic
 
 from stocktake.analyzers.findings import Claim
 from stocktake.analyzers.graph.calls import CallGraph
@@ -11,13 +10,13 @@ from stocktake.inventory.cached import Finished
 from stocktake.inventory.judgements.applying import Stored, stored_by_claim
 from stocktake.inventory.judgements.marks import Marks
 from stocktake.inventory.saving import prepare_context_folder
-from stocktake.memory.judgements import J, Pin, Proof, free_path, save
+from stocktake.memory.judgements import Pin, Proof, free_path, save
 from stocktake.templates.text import code, some
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.tree import Tree
 
 
-class Ledger(Generic[J]):
+class Ledger[J: (Pin, Proof)]:
     """A project's stored judgements of one kind. None is written while any file is damaged."""
 
     def __init__(self, finished: Finished, kind: type[J]) -> None:

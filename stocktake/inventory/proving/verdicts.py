@@ -103,7 +103,7 @@ class _Trials:
             function = Function(self._tree.read(place.path) or b"", place.line)
         except LookupError:
             return "inconclusive", f"{name} is not a function: pin one with `stocktake confirm`"
-        except (libcst.ParserSyntaxError, SyntaxError, UnicodeError, RecursionError):
+        except libcst.ParserSyntaxError, SyntaxError, UnicodeError, RecursionError:
             return "inconclusive", f"{code(place.path)} could not be parsed"
         key = (place, tuple(tests))
         if key not in self._baselines:

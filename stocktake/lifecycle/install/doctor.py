@@ -158,7 +158,7 @@ def _check_marketplace(user: Target, root: Path, installed: list[_Installed]) ->
         installed.append(_Installed(f"the marketplace plugin {plugin}", plugin))
         try:
             version = str(json.loads((folder / MANIFEST).read_bytes())["version"])
-        except (OSError, ValueError, LookupError):
+        except OSError, ValueError, LookupError:
             yield Finding("problem", "install", f"{folder} is damaged. Run `claude plugin install {plugin}`.")
             continue
         if version == shipped_version():

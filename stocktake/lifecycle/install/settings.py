@@ -24,10 +24,6 @@ def parse_settings(text: str, path: Path) -> dict[str, Any]:
     try:
         settings = json.loads(text) if text.strip() else {}
     except json.JSONDecodeError as error:
-        # Python names the comma from 3.13, and before that the bracket after it.
-        before = text[: error.pos + text.startswith(",", error.pos)].rstrip()
-        if before.endswith(",") and text[len(before) :].lstrip().startswith(("}", "]")):
-            raise refusal(before.count("\n") + 1, "JSON allows no trailing comma") from error
         raise refusal(error.lineno, f"not valid JSON ({error.msg})") from error
     if not isinstance(settings, dict):
         raise refusal(json_edits.line_of(text, []), "settings must be a JSON object")

@@ -33,7 +33,7 @@ class Target:
     folder: Path
 
     @classmethod
-    def of(cls, scope: Scope, root: Path) -> "Target":
+    def of(cls, scope: Scope, root: Path) -> Target:
         if scope == "project":
             return cls(scope, root / ".claude")
         return cls(scope, Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute())

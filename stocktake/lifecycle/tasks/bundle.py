@@ -89,7 +89,7 @@ def bundle(board: Board) -> str:
     return redact("\n\n".join([*parts, *_rules(board, files)]))
 
 
-def _patterns(brief: "Brief") -> list[str]:
+def _patterns(brief: Brief) -> list[str]:
     """The memory's own, and else the nearest code and test."""
     remembered = [f"{each.text} ({each.path}:{each.line})" for each in brief.memory.patterns[:2]]
     tests = [test for file in brief.tests for test in file.tests]

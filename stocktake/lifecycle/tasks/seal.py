@@ -66,5 +66,5 @@ def _digest(path: Path) -> str:
             return f"{found.st_mode & stat.S_IXUSR} {hashlib.file_digest(file, 'sha256').hexdigest()}"
     except PermissionError:
         return "unreadable"
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return ""

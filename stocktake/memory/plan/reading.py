@@ -34,8 +34,8 @@ class Task:
     done: bool
     indent: int
     is_numbered: bool  # if not, the next write puts its id into the file
-    parent: "Task | None" = None
-    children: list["Task"] = field(default_factory=list)
+    parent: Task | None = None
+    children: list[Task] = field(default_factory=list)
     last_line: int = 0  # of its fields and subtasks
     is_finished: bool = False  # it is done, and so are its subtasks
     after: dict[str, int] = field(default_factory=dict)  # each id, with the line that names it
@@ -47,7 +47,7 @@ class Task:
         return f"{self.id}: {self.text}"
 
     @property
-    def lineage(self) -> list["Task"]:
+    def lineage(self) -> list[Task]:
         """Itself, then those that it is a part of."""
         return [self, *(self.parent.lineage if self.parent else ())]
 

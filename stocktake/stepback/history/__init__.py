@@ -9,8 +9,6 @@ with `verdicts` and `runners`.
 Hooks import this package at every tool call, so it loads nothing until it is asked.
 """
 
-from __future__ import annotations
-
 TYPE_CHECKING = False  # importing `typing` would take a tenth of a hook's time
 if TYPE_CHECKING:
     from pathlib import Path

@@ -36,7 +36,7 @@ def edit_between(path: str, old: str, new: str, line: int = 0) -> Edit:
 
 
 def _shared(first: list[str], second: list[str]) -> int:
-    return next(compress(count(), map(ne, first, second)), min(len(first), len(second)))
+    return next(compress(count(), map(ne, first, second, strict=False)), min(len(first), len(second)))
 
 
 def _only_logging(removed: list[str], added: list[str]) -> bool:

@@ -63,7 +63,7 @@ def batches(file: Path, passed_over: Counter[str]) -> Iterator[list[Record]]:
 def _records(lines: bytes | memoryview, passed_over: Counter[str]) -> list[Record]:
     try:
         return _DECODER.decode_lines(lines)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         records = [_one(line) for line in bytes(lines).split(b"\n") if line.strip()]
         passed_over["unreadable lines"] += records.count(None)
         return list(filter(None, records))
@@ -79,9 +79,9 @@ def value_of(raw: Raw) -> object:
 def _one(line: bytes) -> Record | None:
     try:
         return _DECODER.decode(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         try:  # the client cuts text by UTF-16 unit, which can leave half a character
             mended = json.dumps(json.loads(line.decode("utf-8-sig", "replace")), ensure_ascii=False)
             return _DECODER.decode(mended.encode(errors="replace"))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None

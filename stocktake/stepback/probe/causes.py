@@ -148,7 +148,7 @@ class Judge:
         for path in filter(self.is_test, map(self._shown, self._run.noted("script"))):
             try:
                 definitions = EditedFile(self._root, path).definitions
-            except (OSError, Refused):
+            except OSError, Refused:
                 continue
             patches += [(path, max(1, each.line), *patch) for each in definitions for patch in each.patches]
         return patches

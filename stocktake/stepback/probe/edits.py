@@ -82,7 +82,7 @@ def find_edits(root: Path, changes: list[Change]) -> list[Edit]:
     for path, its_changes in sorted(by_path.items()):
         try:
             edits += _edits_in(EditedFile(root, path), its_changes)
-        except (OSError, Refused):
+        except OSError, Refused:
             continue  # deleted since, or minified: there is no function to watch
     return edits
 

@@ -77,7 +77,7 @@ def _installed_as(file: Path) -> str:
         try:
             name = json.loads((folder / "package.json").read_bytes())["name"]
             return os.sep + os.path.join("node_modules", *name.split("/"), "")
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        except OSError, ValueError, LookupError, TypeError, AttributeError:
             continue
     return ""
 

@@ -79,7 +79,7 @@ def _unfollowed_in_script(path: str, name: str) -> Iterator[str]:
     try:
         with open(path, encoding="utf-8") as script:
             lines = [line for line in script if not line.lstrip().startswith("#")]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         yield _unseen(name)
     else:
         yield from _unfollowed(["sh", "-c", "".join(lines)])

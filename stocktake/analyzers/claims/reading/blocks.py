@@ -95,7 +95,7 @@ def _markdown(text: str) -> Iterator[Block]:
                 yield Block("item" if is_item else "paragraph", words, line, depth, only_links)
 
 
-def _inline(token: "Token") -> tuple[str, bool]:
+def _inline(token: Token) -> tuple[str, bool]:
     """The text of a run of inline tokens, and whether all its words are in links."""
     parts = []
     linked = struck = 0
@@ -175,7 +175,7 @@ class _Restructured:
                 inner = depth + (node.type in ("list_item", "definition"))
                 stack.extend((child, inner) for child in reversed(node.named_children))
 
-    def _heading(self, node: "Node", line: int) -> Block:
+    def _heading(self, node: Node, line: int) -> Block:
         lines = node_text(node).strip().split("\n")
         style = (lines[-1][:1], len(lines) > 2)
         if style not in self._underlines:
@@ -183,14 +183,13 @@ class _Restructured:
         title = _RST_INLINE.sub(_rst_inline, lines[max(len(lines) - 2, 0)].strip())
         return Block("heading", title, line + style[1], self._underlines.index(style) + 1)
 
-    def _paragraph(self, node: "Node", line: int, depth: int) -> Iterator[Block]:
+    def _paragraph(self, node: Node, line: int, depth: int) -> Iterator[Block]:
         raw, marker, _ = re.sub(r"::\s*\n", "::\n", node_text(node) + "\n").partition("::\n")
         raw = re.sub(r"\n +", "\n", raw.rstrip()) + marker[:1]
         if _RST_TABLE.match(raw):
             yield from _rst_rows(node_text(node), line)
             return
         is_item = node.type == "term" or (depth > 0 and node.prev_named_sibling is None)
-        # Python 3.11 can raise SystemError if a possessive repeat holds a capturing group.
         only_links = bool(re.fullmatch(r"(?::(?:doc|ref):`[^`]+`|`[^`]+`_+|\|[^|]+\||\W)*+", raw))
         yield Block(
             "item" if is_item else "paragraph", _RST_INLINE.sub(_rst_inline, raw), line, depth, only_links
@@ -198,7 +197,7 @@ class _Restructured:
         if marker:
             yield Block("code", "", line, depth)
 
-    def _directive(self, node: "Node", line: int, depth: int) -> Iterator[Block]:
+    def _directive(self, node: Node, line: int, depth: int) -> Iterator[Block]:
         name = node.child_by_field_name("name")
         if name and node_text(name) in _RST_PROSE_DIRECTIVES and depth < 8:
             body = textwrap.dedent(node_text(node).partition("\n")[2])

@@ -23,7 +23,7 @@ _ASSERTS = re.compile(
 
 
 class Scope(Collector):
-    def __init__(self, index: int, definition: Definition, outer: "Scope | None") -> None:
+    def __init__(self, index: int, definition: Definition, outer: Scope | None) -> None:
         super().__init__()
         self.index = index
         self.definition = definition

@@ -79,7 +79,7 @@ class Packages:
         if folder not in self._documents:
             try:
                 document = json.loads(self._tree.text(posixpath.join(folder, "package.json")) or "{}")
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 document = {}  # the manifest reader reports it
             self._documents[folder] = table(document)
         return self._documents[folder]
@@ -175,6 +175,6 @@ class Packages:
 
                 try:
                     self._documents[path] = table(yaml.safe_load(text))
-                except (yaml.YAMLError, ValueError, RecursionError):
+                except yaml.YAMLError, ValueError, RecursionError:
                     report_unparsed(self._tree, path)
         return self._documents[path]

@@ -223,7 +223,7 @@ class Built:
                 types = [Unknown() for _ in root.type_params]
                 folder.invoke(Function(root, this=this), unknown, {}, root.place, types)
                 folder.enter_stored_lambdas(root)
-        except (OutOfStepsError, RecursionError):
+        except OutOfStepsError, RecursionError:
             self._overruns[root] = None
         self._reached |= folder.reached
         found = []

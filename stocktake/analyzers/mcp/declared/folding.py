@@ -75,7 +75,7 @@ class Folder:
         self._steps = _DETOUR_STEPS
         try:
             return self.fold(code, Scope(within))
-        except (OutOfStepsError, _ReturnedError, RecursionError):
+        except OutOfStepsError, _ReturnedError, RecursionError:
             return Unknown()
 
     def fold(self, code: Code | None, scope: Scope) -> Value:

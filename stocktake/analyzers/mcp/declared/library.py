@@ -105,7 +105,7 @@ def new_map(args: list[Value], named: dict[str, Value]) -> dict[str, Value]:
 def from_json(value: Value) -> Value:
     try:
         return json.loads(value, strict=False) if isinstance(value, str) else value
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return Unknown()
 
 
@@ -161,7 +161,7 @@ def _replace(text: str, old: Value, new: str) -> Value:
 def _of_string(text: str, name: str, args: list[Value]) -> Value:
     try:
         results = [_STRING_METHODS[name](form, *args) for form in forms(text)]
-    except (KeyError, TypeError, IndexError, OverflowError, re.error):
+    except KeyError, TypeError, IndexError, OverflowError, re.error:
         return Unknown(text)
     return one_of(results) if all(isinstance(result, str) for result in results) else results[0]
 

@@ -18,7 +18,7 @@ class Constant:
 @dataclass(slots=True)
 class Name:
     name: str
-    of: "Code | None" = None
+    of: Code | None = None
 
 
 @dataclass(slots=True)
@@ -26,9 +26,9 @@ class Call:
     """A call, a construction, an operator or an attribute. Syntax has a name that no function can have."""
 
     name: str
-    args: "list[Code]" = field(default_factory=list)
-    named: "dict[str, Code]" = field(default_factory=dict)
-    of: "Code | None" = None
+    args: list[Code] = field(default_factory=list)
+    named: dict[str, Code] = field(default_factory=dict)
+    of: Code | None = None
     types: list[str] = field(default_factory=list)
     line: int = 0
 
@@ -36,33 +36,33 @@ class Call:
 @dataclass(slots=True)
 class Assign:
     target: Name
-    value: "Code"
+    value: Code
     declares: bool = False
 
 
 @dataclass(slots=True)
 class Branch:
-    test: "Code"
+    test: Code
     wording: str
-    then: "Code"
-    otherwise: "Code"
+    then: Code
+    otherwise: Code
 
 
 @dataclass(slots=True)
 class Loop:
     names: list[str]
-    over: "Code"
-    body: "Code"
+    over: Code
+    body: Code
 
 
 @dataclass(slots=True)
 class Block:
-    steps: "list[Code]"
+    steps: list[Code]
 
 
 @dataclass(slots=True)
 class Return:
-    value: "Code"
+    value: Code
 
 
 @dataclass(slots=True, eq=False)
@@ -72,17 +72,17 @@ class Declaration:
     path: str
     node: Node
     line: int
-    owner: "Declaration | None" = None
+    owner: Declaration | None = None
     type: str = ""  # of a field, or what a function returns
     marks: list[Call] = field(default_factory=list)  # attributes and annotations
     doc: str = ""
     modifiers: frozenset[str] = frozenset()
-    params: "list[Declaration]" = field(default_factory=list)
+    params: list[Declaration] = field(default_factory=list)
     type_params: list[str] = field(default_factory=list)
-    members: "list[Declaration]" = field(default_factory=list)
+    members: list[Declaration] = field(default_factory=list)
     bases: list[Call] = field(default_factory=list)
     body: Node | None = None  # a function's body, a field's value or a parameter's default
-    code: "Code | None" = None  # the body, once lowered
+    code: Code | None = None  # the body, once lowered
 
     def mark(self, *names: str) -> Call | None:
         return next((mark for mark in self.marks if mark.name in names), None)

@@ -55,9 +55,9 @@ class Scope:
     declared: Declaration  # the function or field whose code runs; a lambda keeps the one around it
     this: Value = None
     names: dict[str, Value] = field(default_factory=dict)
-    outer: "Scope | None" = None
+    outer: Scope | None = None
 
-    def chain(self) -> "list[Scope]":
+    def chain(self) -> list[Scope]:
         return [self, *(self.outer.chain() if self.outer else [])]
 
 

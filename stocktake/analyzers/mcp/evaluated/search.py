@@ -87,7 +87,7 @@ class Search:
             action()
             while machine.postponed:
                 machine.postponed.pop(0)()
-        except (OutOfRoom, MemoryError):
+        except OutOfRoom, MemoryError:
             machine.overruns.append((site, "the code makes more text and lists than can be held"))
         except OutOfSteps:
             machine.overruns.append((site, f"evaluation took more than {STEP_BUDGET:,} steps"))

@@ -22,7 +22,7 @@ _BRANCHES = frozenset(("for_statement", "while_statement", "do_statement", "swit
 class Scope(Collector):
     """One definition, while its own code is read."""
 
-    def __init__(self, definition: Definition, index: int, outer: "Scope | None") -> None:
+    def __init__(self, definition: Definition, index: int, outer: Scope | None) -> None:
         super().__init__()
         self.definition = definition
         self.index = index

@@ -47,7 +47,7 @@ class Schema(Model):
         self.default: Value = MISSING
         self.description: Value = None
 
-    def changed(self, **changes: Value) -> "Schema":
+    def changed(self, **changes: Value) -> Schema:
         other = copy(self)
         vars(other).update(changes)
         return other

@@ -38,7 +38,7 @@ class Expressions(Lowering, ABC):
     on_null = on_undefined = Lowering.nothing
 
     @abstractmethod
-    def fresh(self) -> "Expressions":
+    def fresh(self) -> Expressions:
         """A lowering for the body of another function."""
 
     on_this = on_shorthand_property_identifier = on_shorthand_property_identifier_pattern = (

@@ -30,7 +30,7 @@ def lower_module(grammar: str, source: bytes) -> ir.Node:
 class _Statements(Expressions):
     on_expression_statement = on_else_clause = Lowering.inner
 
-    def fresh(self) -> "_Statements":
+    def fresh(self) -> _Statements:
         return _Statements()
 
     def statements(self, nodes: list[Node], scoped: bool = False) -> ir.Block:

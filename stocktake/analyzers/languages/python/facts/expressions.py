@@ -95,7 +95,7 @@ class Code(Collector):
         self.read(node)
         return "?"
 
-    def decorator(self, node: Node, decorated: "Code") -> str:
+    def decorator(self, node: Node, decorated: Code) -> str:
         """A decorator and its arguments run here, but what it is given serves the decorated definition."""
         before = len(decorated.references)
         chain = decorated.chain(node.named_children[0])
