@@ -5,13 +5,13 @@ import io
 import os
 import sys
 
+lazy from stocktake.interfaces import hook  # click alone would use up a hook's time
+
 
 def main() -> None:
     # A command builds millions of objects and then ends, so collecting them is time lost.
     gc.disable()
     if sys.argv[1:2] == ["hook"] and sys.argv[2:3] not in (["--help"], ["-h"]):
-        from stocktake.interfaces import hook  # click alone would use up a hook's time
-
         hook.main(sys.argv[2:])
         gc.freeze()
         return

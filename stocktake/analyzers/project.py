@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tree_sitter import Node
 
@@ -17,10 +17,7 @@ from stocktake.workspace.cache import digest
 from stocktake.workspace.diagnostics import Diagnostic
 from stocktake.workspace.storage import Refused
 from stocktake.workspace.tree import Tree
-
-if TYPE_CHECKING:
-    from stocktake.analyzers.manifests import Manifest
-
+lazy from stocktake.analyzers.manifests import Manifest, read_manifests
 
 _READ_AT_ONCE = {Role.SOURCE, Role.TEST, Role.SCRIPT, Role.EXAMPLE, Role.GENERATED}
 _NO_MODULES = {
@@ -121,8 +118,6 @@ class Project:
 
     @cached_property
     def manifests(self) -> list[Manifest]:
-        from stocktake.analyzers.manifests import read_manifests
-
         return read_manifests(self.tree, self.roles)
 
     def _commands(self) -> set[str]:

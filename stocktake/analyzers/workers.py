@@ -11,6 +11,8 @@ import subprocess
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
+lazy from concurrent.futures import ThreadPoolExecutor
+lazy from queue import SimpleQueue
 
 _MOST_WORKERS = 8
 # Starting a worker costs about as much as reading two batches.
@@ -49,9 +51,6 @@ def _processors() -> int:
 def _in_workers[Batch, Result](
     function: Callable[[Batch], Result], batches: Sequence[Batch], count: int
 ) -> Iterator[Result]:
-    from concurrent.futures import ThreadPoolExecutor
-    from queue import SimpleQueue
-
     idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
 
     def hand_over(batch: Batch) -> Result:

@@ -4,11 +4,13 @@ import importlib.util
 import os
 import sys
 from collections.abc import Sequence
+lazy import pkgutil
 
 import click
 
 from stocktake.interfaces import commands
 from stocktake.workspace.diagnostics import BadInput
+lazy from stocktake.workspace.redaction import redact
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
@@ -17,8 +19,6 @@ _BROKEN_PIPE = 141
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        import pkgutil
-
         return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
@@ -77,8 +77,6 @@ def _drop_unwritten_output() -> None:
 
 
 def _refuse(message: str) -> int:
-    from stocktake.workspace.redaction import redact
-
     line = "".join(character if character.isprintable() else " " for character in redact(message))
     click.echo(f"stocktake: {line}", err=True)
     return _BAD_INPUT

@@ -3,9 +3,15 @@
 import json
 import os
 import sys
+lazy from pathlib import Path
 
 from stocktake.memory import places
 from stocktake.memory.recording import is_recording, project_around
+lazy from stocktake.interfaces.hook_guard import question
+lazy from stocktake.lifecycle import snapshot
+lazy from stocktake.lifecycle.briefing import briefing
+lazy from stocktake.lifecycle.tasks.loop import order_to_go_on
+lazy from stocktake.stepback.history.recording import record
 
 Payload = dict[str, object]
 
@@ -32,10 +38,6 @@ def main(arguments: list[str]) -> None:
 def _session_start(root: str | None, payload: Payload) -> Payload:
     if root is None:
         return {}
-    from pathlib import Path
-
-    from stocktake.lifecycle.briefing import briefing
-
     return _context(briefing(Path(root), _text(payload, "session_id")))
 
 
@@ -43,10 +45,6 @@ def _save_snapshot(root: str | None, payload: Payload) -> Payload:
     """Says nothing: whatever a Stop hook tells the model is taken as an order to go on."""
     session = _text(payload, "session_id")
     if root and session and is_recording(root):
-        from pathlib import Path
-
-        from stocktake.lifecycle import snapshot
-
         if payload["hook_event_name"] == "SessionEnd":
             snapshot.close(Path(root), session)
         else:
@@ -61,17 +59,11 @@ def _stop(root: str | None, payload: Payload) -> Payload:
     _save_snapshot(root, payload)
     if root is None or not os.path.isdir(os.path.join(places.personal_folder(root), "tasks")):
         return {}
-    from pathlib import Path
-
-    from stocktake.lifecycle.tasks.loop import order_to_go_on
-
     order = order_to_go_on(Path(root), _text(payload, "session_id"))
     return {"decision": "block", "reason": order} if order else {}
 
 
 def _before_tool(root: str | None, payload: Payload) -> Payload:
-    from stocktake.interfaces.hook_guard import question
-
     given = payload.get("tool_input")
     reason = question(root, _text(payload, "tool_name"), given) if isinstance(given, dict) else None
     return {"permissionDecision": "ask", "permissionDecisionReason": reason} if reason else {}
@@ -85,8 +77,6 @@ def _after_tool(root: str | None, payload: Payload) -> Payload:
 
 def _log_attempts(root: str, payload: Payload) -> str | None:
     """Returns the nudge, when one is due."""
-    from stocktake.stepback.history.recording import record
-
     return record(root, payload)
 
 

@@ -1,10 +1,12 @@
 """Which tool calls are the user's to allow: changing the purpose, clearing snapshots, ticking a task."""
 
 import re
+lazy import os
+lazy from collections.abc import Iterator
+lazy from pathlib import Path
 
-TYPE_CHECKING = False  # importing `typing` would take a tenth of a hook's time
-if TYPE_CHECKING:
-    from collections.abc import Iterator
+lazy from stocktake.memory.bank import PURPOSE, Bank
+lazy from stocktake.stepback.history.shell import steps
 
 _PURPOSE_FILE = "claude-soul-purpose"
 _PLAN_FILE = "claude-tasks.md"
@@ -53,10 +55,6 @@ def question(root: str | None, tool: str, given: dict[str, object]) -> str | Non
 
 def _has_purpose(root: str | None) -> bool:
     """A damaged file may hold one."""
-    from pathlib import Path
-
-    from stocktake.memory.bank import PURPOSE, Bank
-
     if root is None:
         return False
     bank = Bank(Path(root))
@@ -73,8 +71,6 @@ def _is_plan_file(word: str) -> bool:
 
 def _ticks(path: str, given: dict[str, object]) -> bool:
     """Whether an edit leaves a ticked task that the plan did not have."""
-    import os
-
     before = ""
     if os.path.isfile(path):
         with open(path, encoding="utf-8", errors="replace") as file:
@@ -87,8 +83,6 @@ def _ticks(path: str, given: dict[str, object]) -> bool:
 
 
 def _acts(command: str, depth: int) -> Iterator[str]:
-    from stocktake.stepback.history.shell import steps
-
     if depth > _DEEPEST or (
         len(command) > _PARSED and re.search(r"purpose|clear|tasks", command[_PARSED - 8 :])
     ):

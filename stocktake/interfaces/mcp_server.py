@@ -21,6 +21,11 @@ from stocktake.memory.bank import Bank
 from stocktake.templates.text import clip, counted, printable
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.redaction import redact
+lazy from stocktake.inventory import research as briefs
+lazy from stocktake.inventory.explain.evidence import explanation
+lazy from stocktake.inventory.explain.text import as_text
+lazy from stocktake.stepback.history import read_history
+lazy from stocktake.stepback.report import step_back
 
 LIMIT = 30_000  # characters; past 50,000 Claude Code shows the model only a preview
 _PROJECTS = 50
@@ -67,9 +72,6 @@ def session_capability_inventory(project_path: ProjectPath = None, force_refresh
 @server.tool(annotations=_READS, structured_output=False)
 def explain(name: str, project_path: ProjectPath = None) -> str:
     """Show the evidence for one tool, prompt, resource, claim id, or function (NAME or PATH::NAME)."""
-    from stocktake.inventory.explain.evidence import explanation
-    from stocktake.inventory.explain.text import as_text
-
     with opened(project_path) as root, _analysing(), open_inventory(root) as finished:
         return _bounded(as_text(explanation(finished, name)))
 
@@ -80,8 +82,6 @@ def research(query: str, project_path: ProjectPath = None) -> str:
 
     The query is a sentence, symbols, or paths from the top of the project.
     """
-    from stocktake.inventory import research as briefs
-
     with opened(project_path) as root, _analysing(), open_inventory(root) as finished:
         return _bounded(briefs.research(finished, query).markdown())
 
@@ -92,9 +92,6 @@ def stepback(project_path: ProjectPath = None, git_range: str | None = None) -> 
 
     It reads the recorded attempts, or the commits in git_range, such as main..HEAD.
     """
-    from stocktake.stepback.history import read_history
-    from stocktake.stepback.report import step_back
-
     with opened(project_path) as root, _analysing():
         return _bounded(step_back(root, read_history(root, git=git_range or None)).markdown())
 

@@ -1,16 +1,13 @@
 """What the memory commands print. An agent reads it, so it is short and ends with the next step."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import click
 
 from stocktake.templates.text import clip, counted, printable
 from stocktake.workspace.redaction import REDACTED, redact
-
-if TYPE_CHECKING:
-    from stocktake.lifecycle.close import Tidied
-    from stocktake.lifecycle.start import Started
+lazy from stocktake.lifecycle.close import Tidied
+lazy from stocktake.lifecycle.start import Started
 
 ASK_FOR_A_PURPOSE = "ask the user for a purpose, and run `stocktake purpose set TEXT`."
 _LONGEST_CUSTOM = 6000

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+lazy from stocktake.workspace.json_text import as_json
+
 
 def shown_path(path: Path) -> str:
     here = Path.cwd().resolve()
@@ -20,6 +22,4 @@ def emit_line(line: str) -> None:
 
 
 def emit_json(value: object) -> None:
-    from stocktake.workspace.json_text import as_json
-
     emit(as_json(value))

@@ -4,12 +4,14 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+lazy import threading
+
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
 from stocktake.templates.text import clip, printable
-
-if TYPE_CHECKING:
-    from stocktake.inventory.record import Inventory
+lazy from stocktake.inventory.overview import blind_spots, headlines
+lazy from stocktake.inventory.record import Inventory
 
 _QUIET_SECONDS = 1.0
 _NEXT_STEPS = 3
@@ -17,8 +19,6 @@ _NEXT_STEPS = 3
 
 def summary(inventory: Inventory, written_to: str) -> str:
     """Plain text, so that one cached copy serves a terminal, a pipe and NO_COLOR alike."""
-    from stocktake.inventory.overview import blind_spots, headlines
-
     rows = [("", f"Inventory of {clip(inventory.project.name, 80)}")]
     if missing := blind_spots(inventory):
         rows.append(("  ", f"Incomplete: {missing}"))
@@ -37,8 +37,6 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield lambda done, total: None
         return
-    import threading
-
     state = (0, 0)
     finished = threading.Event()
 
@@ -59,9 +57,6 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
 def _draw(state: Callable[[], tuple[int, int]], finished_within: Callable[[float], bool]) -> None:
     if finished_within(_QUIET_SECONDS):
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
-
     columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     console = Console(stderr=True)  # it honours NO_COLOR
     with Progress(

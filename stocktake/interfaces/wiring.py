@@ -1,14 +1,11 @@
 """What `install`, `uninstall` and `doctor` share."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from stocktake.interfaces.memory_text import say
-
-if TYPE_CHECKING:
-    from stocktake.lifecycle.install.changes import Plan
-    from stocktake.lifecycle.install.doctor import Finding
+lazy from stocktake.lifecycle.install.changes import Plan
+lazy from stocktake.lifecycle.install.doctor import Finding
+lazy from stocktake.templates.text import printable
 
 scope_option = click.option(
     "--scope",
@@ -45,7 +42,5 @@ def print_plan(plan: Plan, dry_run: bool) -> None:
 
 
 def print_findings(findings: list[Finding]) -> None:
-    from stocktake.templates.text import printable
-
     for finding in findings:
         say(f"{finding.level:<8} {printable(finding.message)}")

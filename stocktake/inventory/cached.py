@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -15,9 +14,11 @@ from stocktake.workspace.cache import Cache, cache_folder, digest
 from stocktake.workspace.json_text import as_json
 from stocktake.workspace.settings import Settings
 from stocktake.workspace.tree import Tree
-
-if TYPE_CHECKING:
-    from stocktake.inventory.record import Inventory
+lazy from stocktake.analyzers.project import Project
+lazy from stocktake.inventory.build import build_inventory
+lazy from stocktake.inventory.record import Inventory
+lazy from stocktake.inventory.report import markdown
+lazy from stocktake.workspace.redaction import redact_all
 
 
 class _Entry(msgspec.Struct, array_like=True):
@@ -35,8 +36,6 @@ class Finished:
 
     @cached_property
     def inventory(self) -> Inventory:
-        from stocktake.inventory.record import Inventory
-
         return msgspec.json.decode(self.json, type=Inventory)
 
     def markdown(self) -> bytes:
@@ -85,15 +84,9 @@ def open_inventory(
 
 
 def _analyse(tree: Tree, progress: Callable[[int, int], None] | None) -> bytes:
-    from stocktake.analyzers.project import Project
-    from stocktake.inventory.build import build_inventory
-    from stocktake.workspace.redaction import redact_all
-
     inventory = build_inventory(Project(tree, progress))
     return as_json(redact_all(msgspec.to_builtins(inventory)))
 
 
 def _markdown(inventory: Inventory) -> str:
-    from stocktake.inventory.report import markdown
-
     return markdown(inventory)

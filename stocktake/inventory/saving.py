@@ -10,6 +10,8 @@ from stocktake.workspace.cache import digest
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.layout import CONTEXT_FOLDER, INVENTORY_MARKDOWN, OUTPUT_MARK
 from stocktake.workspace.writing import refuse_link, write_generated
+lazy from stocktake.memory.archive import keep
+lazy from stocktake.memory.bank import Bank
 
 _IGNORED = (f"/{INVENTORY_MARKDOWN}", ".*.lock")
 _TITLE = b"# Capability inventory: "
@@ -69,7 +71,4 @@ def _write_mark(mark: Path, receipts: set[str]) -> None:
 def _keep_foreign_page(root: Path, page: Path) -> None:
     """Atlas has a model write a page of the same name, which cannot be generated again."""
     if page.is_file() and not page.is_symlink() and _TITLE not in (content := page.read_bytes())[:40]:
-        from stocktake.memory.archive import keep
-        from stocktake.memory.bank import Bank
-
         keep(Bank(root), page.name, content)

@@ -18,6 +18,7 @@ from stocktake.memory.bank import (
 )
 from stocktake.memory.purpose import read_purpose, with_purpose
 from stocktake.workspace.diagnostics import BadInput
+lazy from stocktake.lifecycle.stock import record_baseline, take_stock
 
 ENTRIES_KEPT = 5
 _GROWN_AT = 12_000  # characters
@@ -39,8 +40,6 @@ class Changed(Tidied):
 
 def set_purpose(bank: Bank, text: str) -> Changed:
     """A purpose that was active is closed."""
-    from stocktake.lifecycle.stock import record_baseline, take_stock
-
     purpose = checked_purpose(text)
     bank.require_sound(PURPOSE)
     if purpose == bank.purpose():

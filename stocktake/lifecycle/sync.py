@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from stocktake.lifecycle.close import has_grown
 from stocktake.memory.bank import Bank, now, storable
 from stocktake.memory.entries import Decision, Progress
 from stocktake.workspace import git
 from stocktake.workspace.diagnostics import BadInput
-
-if TYPE_CHECKING:
-    from stocktake.analyzers.findings import Claim
+lazy from stocktake.analyzers.findings import Claim
+lazy from stocktake.lifecycle.stock import take_stock, unconfirmed_claims
 
 CLAIMS_TO_CHECK = 3
 
@@ -44,8 +42,6 @@ def sync(
     were_open = [*before.blockers, *before.in_progress, *before.next] if mentioned else []
     synced = Synced(entry, [item for item in were_open if item not in mentioned], has_grown(bank))
     if full:
-        from stocktake.lifecycle.stock import take_stock, unconfirmed_claims
-
         inventory, synced.inventory = take_stock(bank, force=True)
         claims = unconfirmed_claims(inventory)
         synced.unconfirmed, synced.claims = len(claims), claims[:CLAIMS_TO_CHECK]

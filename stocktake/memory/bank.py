@@ -14,6 +14,7 @@ from stocktake.memory.purpose import read_purpose
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.layout import CONTEXT_FOLDER
 from stocktake.workspace.writing import update_file
+lazy from stocktake.workspace.redaction import redact
 
 PURPOSE = "CLAUDE-soul-purpose.md"
 ACTIVE = "CLAUDE-activeContext.md"
@@ -157,8 +158,6 @@ def template(name: str) -> str:
 
 def storable(text: str) -> str:
     """Typed text as a memory file holds it: whole, but for secrets and what UTF-8 text cannot carry."""
-    from stocktake.workspace.redaction import redact
-
     text = re.sub(r"\r\n?", "\n", text.encode(errors="replace").decode()).replace("\0", "")
     return redact(text).strip()
 

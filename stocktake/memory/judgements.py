@@ -15,6 +15,7 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct
+lazy import tomlkit
 
 from stocktake.workspace.diagnostics import BadInput, Diagnostic
 from stocktake.workspace.layout import PINS_FOLDER, PROOFS_FOLDER
@@ -107,8 +108,6 @@ def free_path[J: (Pin, Proof)](root: Path, kind: type[J], name: str) -> str:
 
 def save[J: (Pin, Proof)](root: Path, path: str, judgement: J) -> None:
     """Only the values that differ are rewritten, so the user's comments and note stay."""
-    import tomlkit
-
     values = msgspec.to_builtins(judgement)
 
     def change(text: str) -> str:

@@ -4,12 +4,12 @@ import json
 import os
 from pathlib import Path
 
+lazy import platformdirs
+
 from stocktake.workspace.writing import update_file
 
 
 def list_file() -> Path:
-    import platformdirs
-
     chosen = os.environ.get("STOCKTAKE_DATA_DIR")
     usual = platformdirs.user_data_path("stocktake", appauthor=False)
     return (Path(chosen).expanduser().absolute() if chosen else usual) / "projects.v1.jsonl"

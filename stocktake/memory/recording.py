@@ -1,8 +1,10 @@
 """Where hooks record: in which folders, and the setting that turns it off."""
 
 import os
+lazy import shutil
 
 from stocktake.memory import places
+lazy from stocktake.workspace.git_process import run
 
 SETTING = "stocktake.record"  # in git's config, which is personal and outside the work tree
 _PURPOSE_FILE = os.path.join("session-context", "CLAUDE-soul-purpose.md")  # memory.bank is slow to import
@@ -24,11 +26,7 @@ def project_around(folder: str) -> str | None:
 
 def is_recording(root: str | os.PathLike[str]) -> bool:
     """A value that git cannot read as true or false counts as off: its writer did not want the default."""
-    from stocktake.workspace.git_process import run
-
     value = run(root, "config", "--type=bool", "--default=true", "--get", SETTING)
     if value is None:
-        import shutil
-
         return shutil.which("git") is None
     return value.strip() == "true"

@@ -6,15 +6,17 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from stocktake.stepback.attempts import Attempt, Change
 from stocktake.workspace.layout import MANIFESTS
-
-if TYPE_CHECKING:
-    from stocktake.analyzers.graph.calls import CallGraph
-    from stocktake.analyzers.manifests import Manifest
-    from stocktake.workspace.tree import Tree
+lazy from stocktake.analyzers.facts import Kind
+lazy from stocktake.analyzers.graph.calls import CallGraph
+lazy from stocktake.analyzers.manifests import Manifest, read_manifests
+lazy from stocktake.analyzers.project import Project
+lazy from stocktake.analyzers.roles import Layout, is_code
+lazy from stocktake.workspace.cache import Cache, cache_folder
+lazy from stocktake.workspace.tree import Tree
 
 
 class Function(NamedTuple):
@@ -39,9 +41,6 @@ class Codebase:
         """Those above an edited file, nearest first."""
         if self.tree is None:
             return []
-        from stocktake.analyzers.manifests import read_manifests
-        from stocktake.analyzers.roles import Layout
-
         folders = {folder.as_posix() for path in self._edited for folder in Path(path).parents} | {"."}
         found = read_manifests(self.tree, Layout(self.tree).roles())
         above = [manifest for manifest in found if (posixpath.dirname(manifest.path) or ".") in folders]
@@ -86,20 +85,13 @@ class Codebase:
     def _graph(self) -> CallGraph | None:
         if self.tree is None:
             return None
-        from stocktake.analyzers.roles import is_code
-
         if not any(is_code(path) and path in self.tree for path in self._edited):
             return None
-        from stocktake.analyzers.graph.calls import CallGraph
-        from stocktake.analyzers.project import Project
-
         graph = CallGraph(Project(self.tree))
         self.tree.save_stamps()
         return graph
 
     def _edited_ids(self, changes: list[Change]) -> list[int]:
-        from stocktake.analyzers.facts import Kind
-
         found: dict[int, None] = {}
         for change in changes:
             if self.has(change.path) and (line := self._line_now(change)) and (graph := self._graph):
@@ -131,8 +123,5 @@ def open_codebase(root: Path, attempts: list[Attempt]) -> Iterator[Codebase]:
     if not attempts or not any(os.path.isfile(root / path) for path in (inside if named else MANIFESTS)):
         yield Codebase(root)
         return
-    from stocktake.workspace.cache import Cache, cache_folder
-    from stocktake.workspace.tree import Tree
-
     with closing(Cache(cache_folder(root))) as cache:
         yield Codebase(root, Tree(root, None, cache), named)

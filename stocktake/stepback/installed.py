@@ -5,14 +5,12 @@ import os
 import posixpath
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from importlib.metadata import Distribution, distributions
+
+lazy from packaging.specifiers import SpecifierSet
 
 from stocktake.stepback.codebase import Codebase
-
-if TYPE_CHECKING:
-    from importlib.metadata import Distribution
-
-    from stocktake.analyzers.manifests import Manifest
+lazy from stocktake.analyzers.manifests import Manifest
 
 _NUMBER = re.compile(r"\d+(?:\.\d+){0,2}")
 
@@ -37,8 +35,6 @@ def satisfies(installed: str, wanted: str, ecosystem: str) -> bool:
     if ecosystem == "npm":
         plain = re.fullmatch(r"[\^~=]?(\d+)[.\dx]*", wanted)
         return not plain or plain[1] == installed.partition(".")[0]
-    from packaging.specifiers import SpecifierSet
-
     try:
         return SpecifierSet(wanted).contains(installed, prereleases=True)
     except ValueError:  # a URL, or another tool's syntax
@@ -59,8 +55,6 @@ def installed_version(package: str, manifest: Manifest, root: Path) -> str:
 def distribution(package: str, manifest: Manifest, root: Path) -> Distribution | None:
     if manifest.ecosystem != "python" or not package:
         return None
-    from importlib.metadata import distributions
-
     folder = root / posixpath.dirname(manifest.path)
     places = ("lib/python*/site-packages", "Lib/site-packages")
     path = [

@@ -2,7 +2,7 @@
 
 import posixpath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -20,9 +20,10 @@ from stocktake.stepback.troubleshooting import GUIDE, NewEntry, PastEntry, new_e
 from stocktake.templates.text import clip, printable, some
 from stocktake.workspace.json_text import as_json
 from stocktake.workspace.redaction import redacted
-
-if TYPE_CHECKING:
-    from stocktake.stepback.probe.result import ProbeResult
+lazy from stocktake.stepback.history import uncommitted_changes
+lazy from stocktake.stepback.probe import probe
+lazy from stocktake.stepback.probe.result import ProbeResult
+lazy from stocktake.templates.markdown import render
 
 _FAINT = 0.2  # the weight of a belief that has only a hint behind it
 _USUAL = {"records of other types", "repeated records"}  # that these were passed over loses no attempt
@@ -63,8 +64,6 @@ class Report(Struct, kw_only=True):
         return as_json(self)
 
     def markdown(self) -> str:
-        from stocktake.templates.markdown import render
-
         first = first_hypothesis(self.shared)
         ranked = by_evidence(self.shared)
         return render(
@@ -154,9 +153,6 @@ def _row(attempt: Attempt, beliefs: list[Belief]) -> Row:
 
 def _probe(root: Path, problem: Problem, command: list[str]) -> ProbeResult:
     """Notes name files but no lines, and a solved problem's edits are not the ones in question."""
-    from stocktake.stepback.history import uncommitted_changes
-    from stocktake.stepback.probe import probe
-
     attempts = [] if problem.cure else problem.attempts
     changes = [change for attempt in attempts for change in attempt.changes if change.path]
     located = [change for change in changes if change.line or change.added or change.removed]

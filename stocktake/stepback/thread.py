@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from msgspec import Struct
 
@@ -23,9 +23,7 @@ from stocktake.stepback.problem import (
 )
 from stocktake.stepback.troubleshooting import PastEntry
 from stocktake.templates.text import clip, code, counted, some
-
-if TYPE_CHECKING:
-    from stocktake.stepback.probe.result import ProbeResult
+lazy from stocktake.stepback.probe.result import ProbeResult
 
 _OUTPUT_FILTER = re.compile(r"(?: +2>&1)?(?: *\| *(?:tail|head|grep)\b[^|;&]*)* *$")
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`\n]|^\w+=")

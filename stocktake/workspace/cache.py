@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import diskcache  # type: ignore[import-untyped]
+lazy import platformdirs
 
 SIZE_LIMIT = 512 * 2**20
 _WAIT_SECONDS = 2
@@ -43,8 +44,6 @@ def cache_folder(root: Path) -> Path | None:
     """Where to cache for a project; None if that would be within it, where a clone could plant entries."""
     if chosen := os.environ.get("STOCKTAKE_CACHE_DIR"):
         return Path(chosen).expanduser().absolute() / "store"
-    import platformdirs
-
     usual = platformdirs.user_cache_path("stocktake", appauthor=False).resolve() / "store"
     return None if usual.is_relative_to(root) else usual
 

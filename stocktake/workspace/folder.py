@@ -11,6 +11,7 @@ from stocktake.workspace.diagnostics import Diagnostic
 from stocktake.workspace.git import Repository
 from stocktake.workspace.layout import checkout_top, workspace_top
 from stocktake.workspace.storage import Listing, Refused, link_leaves, seen_from, too_large
+lazy from stocktake.workspace.walking import walk
 
 # A second edit within one tick of the file system's clock leaves the same times. FAT ticks every 2 s.
 SETTLING_NS = 2_000_000_000
@@ -94,8 +95,6 @@ class Folder:
         return True
 
     def _walk(self, folder: Path) -> list[str]:
-        from stocktake.workspace.walking import walk
-
         return list(walk(folder, self._top))
 
     def _sort_out(self, paths: Iterable[str]) -> None:

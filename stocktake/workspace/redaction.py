@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+lazy import msgspec  # a hook redacts without it
+
 REDACTED = "[redacted]"
 
 _SECRET_NAME = (
@@ -108,8 +110,6 @@ def redact_all(value: object) -> object:
 
 def redacted[Record](record: Record) -> Record:
     """A copy of a msgspec record with every string redacted."""
-    import msgspec  # a hook redacts without it
-
     return msgspec.convert(redact_all(msgspec.to_builtins(record)), type(record))
 
 

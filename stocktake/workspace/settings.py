@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, get_args
+lazy import tomllib
 
 import msgspec
 from msgspec import Meta, Struct
+lazy from pathspec import GitIgnoreSpec
 
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.layout import SETTINGS_FILE
@@ -84,8 +86,6 @@ def refuse_misnamed(paths: list[str], text_of: Callable[[str], str | None]) -> N
 
 def matcher(patterns: list[str]) -> Callable[[str], bool]:
     """A test of paths against patterns in the syntax of .gitignore."""
-    from pathspec import GitIgnoreSpec
-
     try:
         return GitIgnoreSpec.from_lines(patterns).match_file
     except (ValueError, re.error) as error:
@@ -93,8 +93,6 @@ def matcher(patterns: list[str]) -> Callable[[str], bool]:
 
 
 def _parse(name: str, text: str) -> dict[str, Any]:
-    import tomllib
-
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+lazy from filelock import FileLock
+
 from stocktake.workspace.diagnostics import BadInput
 
 _LOCK_SECONDS = 30
@@ -97,8 +99,6 @@ def _with_line_ends(text: str, stored: str) -> str:
 
 @contextmanager
 def _locked(target: Path) -> Iterator[None]:
-    from filelock import FileLock
-
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(lock_file(target), timeout=_LOCK_SECONDS):
         yield

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, groupby
+lazy import difflib
 
 from stocktake.analyzers.claims.index import CodeIndex
 from stocktake.analyzers.claims.memo import Files, remembered
@@ -186,8 +187,6 @@ class Names:
 
 @remembered
 def _closest(name: str, known: tuple[str, ...]) -> list[str]:
-    import difflib
-
     return difflib.get_close_matches(name, known, n=1, cutoff=0.6)
 
 

@@ -14,6 +14,7 @@ from stocktake.analyzers.project import Project
 from stocktake.analyzers.roles import Role
 from stocktake.workspace.diagnostics import Diagnostic
 from stocktake.workspace.run_files import RunFile
+lazy from stocktake.analyzers.coverage.database import open_database
 
 _SQLITE = b"SQLite format 3\0"
 
@@ -39,8 +40,6 @@ class CoverageData:
             records = read_report(file.location)
             yield from ((path, records[names], ()) for names, path in self._match(file, records).items())
             return
-        from stocktake.analyzers.coverage.database import open_database
-
         tree = self._project.tree
         with open_database(file.location, tree.cache) as database:
             for (name,), path in self._match(file, [(name,) for name in database.names]).items():

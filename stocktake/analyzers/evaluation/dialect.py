@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from stocktake.analyzers.evaluation.values import (
     MISSING,
@@ -14,9 +14,7 @@ from stocktake.analyzers.evaluation.values import (
     Value,
     doubt_in,
 )
-
-if TYPE_CHECKING:
-    from stocktake.analyzers.evaluation.machine import Machine
+lazy from stocktake.analyzers.evaluation.machine import Machine
 
 
 class Library:

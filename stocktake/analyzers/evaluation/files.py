@@ -6,6 +6,8 @@ import re
 import tomllib
 from typing import Any
 
+lazy import yaml
+
 from stocktake.analyzers.evaluation.machine import Machine
 from stocktake.analyzers.evaluation.operators import over_options
 from stocktake.analyzers.evaluation.plain import from_plain
@@ -88,8 +90,6 @@ def parse_data(machine: Machine, text: Value, syntax: str) -> Value:
 
 
 def _parse_yaml(text: str) -> Any:
-    import yaml
-
     if _TOO_DEEP.search(text):
         raise RecursionError
     try:

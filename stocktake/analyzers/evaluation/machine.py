@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -29,10 +29,8 @@ from stocktake.analyzers.evaluation.values import (
     join,
     tick,
 )
-
-if TYPE_CHECKING:
-    from stocktake.analyzers.evaluation.dialect import Dialect
-    from stocktake.analyzers.evaluation.view import View
+lazy from stocktake.analyzers.evaluation.dialect import Dialect
+lazy from stocktake.analyzers.evaluation.view import View
 
 STEP_BUDGET = 3_000_000
 # Effort is counted in undecided branches, which are what makes work double. So many plain steps count as one.

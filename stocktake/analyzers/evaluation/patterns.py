@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+lazy import regex
+
 from stocktake.analyzers.evaluation.machine import Machine
 from stocktake.analyzers.evaluation.operators import bounded, over_options, without_none
 from stocktake.analyzers.evaluation.values import EXHAUSTED, UNKNOWN, Value, doubt_in
@@ -15,8 +17,6 @@ def with_pattern(
     machine: Machine, pattern: Value, flags: str, text: Value, action: Callable[..., Value]
 ) -> Value:
     """`action(compiled, text, timeout=…)`, for each option of the text."""
-    import regex
-
     # A counted repeat is written out in full when it is compiled.
     if (
         not isinstance(pattern, str)

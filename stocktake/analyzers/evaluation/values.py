@@ -3,15 +3,13 @@
 import itertools
 from collections.abc import Callable, Iterable
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
 from stocktake.analyzers.evaluation import ir
-
-if TYPE_CHECKING:
-    from stocktake.analyzers.evaluation.dialect import Source
-    from stocktake.analyzers.evaluation.machine import Machine
+lazy from stocktake.analyzers.evaluation.dialect import Source
+lazy from stocktake.analyzers.evaluation.machine import Machine
 
 Value = Any
 MISSING: Value = type("Missing", (), {})()

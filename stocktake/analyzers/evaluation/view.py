@@ -4,7 +4,7 @@ import importlib
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from stocktake.analyzers.evaluation import ir
 from stocktake.analyzers.evaluation.namespace import Namespace
@@ -13,9 +13,7 @@ from stocktake.analyzers.languages.grammars import grammar_of, language_of
 from stocktake.analyzers.project import Project
 from stocktake.analyzers.roles import Role
 from stocktake.workspace.diagnostics import Diagnostic
-
-if TYPE_CHECKING:
-    from stocktake.analyzers.manifests import Manifest
+lazy from stocktake.analyzers.manifests import Manifest
 
 Question = tuple[str | int | tuple[str, ...], ...]  # a method's name, then its arguments
 _UNANSWERED = object()

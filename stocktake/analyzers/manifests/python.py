@@ -6,6 +6,8 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
+lazy from packaging import requirements
+
 from stocktake.analyzers.documents import string, strings_in, table, table_at
 from stocktake.analyzers.manifests.records import Entry, KeyLines, Manifest, Requirement
 
@@ -112,8 +114,6 @@ def _leading_name(written: str) -> str:
 
 
 def _add(manifest: Manifest, written: str, dev: bool, line: int) -> None:
-    from packaging import requirements
-
     if _UNNAMED.match(written):
         return
     try:

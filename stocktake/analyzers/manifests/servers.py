@@ -5,7 +5,7 @@ A secret can stand in any value and look like anything, so only what is known to
 
 import json
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 
@@ -14,9 +14,7 @@ from stocktake.analyzers.manifests.records import KeyLines
 from stocktake.analyzers.manifests.urls import origin
 from stocktake.analyzers.roles import Role
 from stocktake.workspace.diagnostics import Diagnostic
-
-if TYPE_CHECKING:
-    from stocktake.analyzers.project import Project
+lazy from stocktake.analyzers.project import Project
 
 _PROGRAM = re.compile(r"[A-Za-z]:\\.*?\.(exe|cmd|bat)\b|\S*", re.IGNORECASE)
 _RUNNER = re.compile(

@@ -3,7 +3,6 @@
 import posixpath
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -13,9 +12,7 @@ from stocktake.analyzers.manifests.import_names import canonical, other_names, o
 from stocktake.analyzers.manifests.records import Ecosystem, Manifest
 from stocktake.analyzers.roles import Role
 from stocktake.workspace.diagnostics import Diagnostic
-
-if TYPE_CHECKING:
-    from stocktake.analyzers.project import Project
+lazy from stocktake.analyzers.project import Project
 
 _ECOSYSTEMS: dict[str | None, Ecosystem] = {
     "python": "python",

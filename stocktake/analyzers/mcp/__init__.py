@@ -11,6 +11,8 @@ from stocktake.analyzers.mcp.declared import declared_surface
 from stocktake.analyzers.mcp.surface import Surface
 from stocktake.analyzers.project import Project
 from stocktake.analyzers.roles import Role
+lazy from stocktake.analyzers.mcp.evaluated.reuse import surface_of
+lazy from stocktake.analyzers.mcp.evaluated.survey import Survey
 
 __all__ = ["Surface", "find_surface"]
 
@@ -33,9 +35,6 @@ def find_surface(project: Project, graph: CallGraph) -> Surface:
             language == "javascript" and _routes_by_file(project)
         )
         if uses_sdk or any(_answers_by_hand(project.facts[path]) for path in paths):
-            from stocktake.analyzers.mcp.evaluated.reuse import surface_of
-            from stocktake.analyzers.mcp.evaluated.survey import Survey
-
             surface.add(surface_of(project, Survey(project, graph, language, paths), uses_sdk))
     surface.add(declared_surface(project, shipped))
     if surface == Surface():

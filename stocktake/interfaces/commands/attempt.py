@@ -7,6 +7,10 @@ import click
 
 from stocktake.interfaces.printing import emit_json
 from stocktake.workspace.diagnostics import BadInput
+lazy from stocktake.stepback.history import log, read_history
+lazy from stocktake.stepback.history.events import Correction, relative
+lazy from stocktake.stepback.history.notes import note
+lazy from stocktake.workspace.layout import project_root
 
 _LONGEST = 2000
 
@@ -45,11 +49,6 @@ def attempt(
       stocktake attempt "Raise the timeout" --result "still hangs" --assumption "it is only slow"
       stocktake attempt --correct 2 --assumption "it is only slow"
     """
-    from stocktake.stepback.history import log, read_history
-    from stocktake.stepback.history.events import Correction, relative
-    from stocktake.stepback.history.notes import note
-    from stocktake.workspace.layout import project_root
-
     root = project_root(None)
     if max(map(len, (fix or "", symptom, result, assumption))) > _LONGEST:
         raise BadInput(f"Nothing was recorded: keep each text under {_LONGEST} characters.")

@@ -8,6 +8,11 @@ import click
 
 from stocktake.interfaces.options import coverage_option, junit_option
 from stocktake.interfaces.printing import emit, emit_json
+lazy from stocktake.inventory.cached import open_inventory
+lazy from stocktake.inventory.diff.sides import open_sides
+lazy from stocktake.inventory.gate.text import annotations, verdict_markdown, verdict_text
+lazy from stocktake.inventory.gate.verdict import judge, judge_change
+lazy from stocktake.workspace.layout import checkout_top, project_root
 
 
 @click.command(short_help="Fail on a contradicted claim, or an untested tool with a dangerous effect.")
@@ -37,12 +42,6 @@ def check(
     The settings `check.fail-on` and `check.waivers` choose the rules and accept findings.
     On GitHub Actions, each finding is an annotation too.
     """
-
-    from stocktake.inventory.cached import open_inventory
-    from stocktake.inventory.diff.sides import open_sides
-    from stocktake.inventory.gate.text import annotations, verdict_markdown, verdict_text
-    from stocktake.inventory.gate.verdict import judge, judge_change
-    from stocktake.workspace.layout import checkout_top, project_root
 
     if as_json and markdown:
         raise click.UsageError("Give --json or --markdown, not both.")

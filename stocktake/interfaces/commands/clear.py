@@ -6,6 +6,9 @@ import click
 
 from stocktake.interfaces.printing import emit_json
 from stocktake.workspace.diagnostics import BadInput
+lazy from stocktake.memory import snapshots
+lazy from stocktake.templates.text import counted
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(short_help="Remove the session snapshots, and nothing else.")
@@ -13,10 +16,6 @@ from stocktake.workspace.diagnostics import BadInput
 @click.option("--json", "as_json", is_flag=True, help="Print the number removed as JSON.")
 def clear(yes: bool, as_json: bool) -> None:
     """Remove this worktree's snapshots, after asking. Decisions, progress and the attempt log stay."""
-    from stocktake.memory import snapshots
-    from stocktake.templates.text import counted
-    from stocktake.workspace.layout import project_root
-
     root = project_root(None)
     count = len(snapshots.recent(root))
     if snapshots.are_stored(root):

@@ -3,6 +3,10 @@
 import click
 
 from stocktake.interfaces.printing import emit_json, emit_line, shown_path
+lazy from stocktake.inventory.cached import open_inventory
+lazy from stocktake.inventory.judgements.confirm import pin_claim
+lazy from stocktake.templates.text import printable
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(short_help="Pin a claim's code and tests, or reject what was found for it.")
@@ -33,11 +37,6 @@ def confirm(
     """
     if reject and (functions or tests):
         raise click.UsageError("--reject takes no --code or --test.", click.get_current_context())
-
-    from stocktake.inventory.cached import open_inventory
-    from stocktake.inventory.judgements.confirm import pin_claim
-    from stocktake.templates.text import printable
-    from stocktake.workspace.layout import project_root
 
     root = project_root(None)
     with open_inventory(root) as finished:

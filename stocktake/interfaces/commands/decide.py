@@ -5,6 +5,8 @@ import click
 from stocktake.interfaces.memory_text import redaction_notice, say, shown
 from stocktake.interfaces.printing import emit_json
 from stocktake.interfaces.typed import Sentence, typed
+lazy from stocktake.lifecycle import sync
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(cls=Sentence, short_help="Pin a decision for good.")
@@ -19,9 +21,6 @@ def decide(text: tuple[str, ...], why: str, who: str, as_json: bool) -> None:
     Example:
       stocktake decide Keep SQLite --why "One file is easy to back up"
     """
-    from stocktake.lifecycle import sync
-    from stocktake.workspace.layout import project_root
-
     decision = sync.decide(project_root(None), typed(*text), typed(why), who)
     if as_json:
         emit_json({"schema": 1, "decision": decision})

@@ -6,6 +6,11 @@ import click
 
 from stocktake.interfaces.options import coverage_option, junit_option
 from stocktake.interfaces.printing import emit, emit_json
+lazy from stocktake.inventory.cached import open_inventory
+lazy from stocktake.inventory.diff.changes import compare
+lazy from stocktake.inventory.diff.sides import open_sides
+lazy from stocktake.inventory.diff.text import diff_markdown
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(short_help="Say what a change did to the tools, the claims and the test gaps.")
@@ -27,12 +32,6 @@ def diff(
       stocktake diff v1.2.0 packages/server --json
       stocktake diff released/inventory.json
     """
-
-    from stocktake.inventory.cached import open_inventory
-    from stocktake.inventory.diff.changes import compare
-    from stocktake.inventory.diff.sides import open_sides
-    from stocktake.inventory.diff.text import diff_markdown
-    from stocktake.workspace.layout import project_root
 
     with (
         open_inventory(project_root(path), coverage=coverage, junit=junit) as head,

@@ -4,6 +4,8 @@ import click
 
 from stocktake.interfaces import wiring
 from stocktake.interfaces.printing import emit_json
+lazy from stocktake.lifecycle.install.doctor import diagnose
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(short_help="Check the set-up in Claude Code, and say how to mend it.")
@@ -13,9 +15,6 @@ def doctor(as_json: bool) -> None:
 
     Changes nothing. Exits 1 if it finds a problem.
     """
-    from stocktake.lifecycle.install.doctor import diagnose
-    from stocktake.workspace.layout import project_root
-
     findings = diagnose(project_root(None))
     healthy = all(finding.level != "problem" for finding in findings)
     if as_json:

@@ -6,6 +6,11 @@ from stocktake.interfaces.commands.sync import sync
 from stocktake.interfaces.memory_text import listed, say
 from stocktake.interfaces.printing import emit, emit_json
 from stocktake.interfaces.typed import each_typed
+lazy from stocktake.lifecycle import sync as progress
+lazy from stocktake.lifecycle.briefing import briefing
+lazy from stocktake.lifecycle.session_id import current_session
+lazy from stocktake.lifecycle.snapshot import take
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(
@@ -23,12 +28,6 @@ def end(
 
     It commits nothing, and leaves the purpose open.
     """
-    from stocktake.lifecycle import sync as progress
-    from stocktake.lifecycle.briefing import briefing
-    from stocktake.lifecycle.session_id import current_session
-    from stocktake.lifecycle.snapshot import take
-    from stocktake.workspace.layout import project_root
-
     root = project_root(None)
     finished, begun, planned, blocking = map(each_typed, (done, doing, next_, blocker))
     has_news = any((finished, begun, planned, blocking))

@@ -6,6 +6,10 @@ import click
 
 from stocktake.interfaces.options import coverage_option, junit_option
 from stocktake.interfaces.printing import emit
+lazy from stocktake.inventory.cached import open_inventory
+lazy from stocktake.inventory.explain.evidence import explanation
+lazy from stocktake.inventory.explain.text import as_text
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(short_help="Show the evidence for one tool, claim or function.")
@@ -24,11 +28,6 @@ def explain(name: str, as_json: bool, coverage: tuple[Path, ...], junit: tuple[P
       stocktake explain delete_note
       stocktake explain src/store.py::Store.save --json
     """
-    from stocktake.inventory.cached import open_inventory
-    from stocktake.inventory.explain.evidence import explanation
-    from stocktake.inventory.explain.text import as_text
-    from stocktake.workspace.layout import project_root
-
     with open_inventory(project_root(None), coverage=coverage, junit=junit) as finished:
         found = explanation(finished, name)
     emit(found.json() if as_json else as_text(found).encode(errors="replace"))

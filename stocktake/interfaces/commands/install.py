@@ -7,6 +7,10 @@ import click
 from stocktake.interfaces import wiring
 from stocktake.interfaces.memory_text import say
 from stocktake.interfaces.printing import emit_json
+lazy from stocktake.lifecycle.install.changes import plan_install
+lazy from stocktake.lifecycle.install.doctor import diagnose
+lazy from stocktake.lifecycle.install.target import Target
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(short_help="Set Stocktake up in Claude Code, or bring that up to date.")
@@ -31,11 +35,6 @@ def install(
       stocktake install
       stocktake install --as skills --scope project --dry-run
     """
-    from stocktake.lifecycle.install.changes import plan_install
-    from stocktake.lifecycle.install.doctor import diagnose
-    from stocktake.lifecycle.install.target import Target
-    from stocktake.workspace.layout import project_root
-
     root = project_root(None)
     plan = plan_install(Target.of(scope, root), way)
     findings = []

@@ -7,6 +7,11 @@ import click
 
 from stocktake.interfaces.options import coverage_option, junit_option
 from stocktake.interfaces.printing import emit, shown_path
+lazy from stocktake.interfaces.terminal import progress_bar, summary
+lazy from stocktake.inventory.cached import open_inventory
+lazy from stocktake.inventory.publishing.site import site_files
+lazy from stocktake.inventory.saving import save_in_folder, save_in_project
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(short_help="Write the capability inventory and print a summary.")
@@ -44,11 +49,6 @@ def inventory(
     Settings are optional: stocktake.toml, or [tool.stocktake] in pyproject.toml. STOCKTAKE_CACHE_DIR
     moves the cache.
     """
-    from stocktake.interfaces.terminal import progress_bar, summary
-    from stocktake.inventory.cached import open_inventory
-    from stocktake.inventory.saving import save_in_folder, save_in_project
-    from stocktake.workspace.layout import project_root
-
     root = project_root(path)
     with ExitStack() as stack:
         with progress_bar() as progress:
@@ -59,8 +59,6 @@ def inventory(
             )
         written = None
         if out:
-            from stocktake.inventory.publishing.site import site_files
-
             written = save_in_folder(site_files(finished, is_work_tree=rev is None), out)
         if as_json:
             emit(finished.json)

@@ -4,6 +4,8 @@ import gc
 
 import click
 
+lazy from stocktake.interfaces.mcp_server import server
+
 
 @click.command(short_help="Serve Stocktake's tools to an MCP client.")
 @click.option("--json", is_flag=True, expose_value=False, help="Changes nothing: MCP is always JSON.")
@@ -12,7 +14,5 @@ def mcp() -> None:
 
     The tools work on the project that this starts in, and on those where you have run `start`.
     """
-    from stocktake.interfaces.mcp_server import server
-
     gc.enable()  # unlike the other commands, this one lives long
     server.run()

@@ -5,6 +5,9 @@ from pathlib import Path
 import click
 
 from stocktake.interfaces.printing import emit_json, emit_line, shown_path
+lazy from stocktake.inventory.publishing import catalogue
+lazy from stocktake.inventory.saving import save_in_folder
+lazy from stocktake.templates.text import counted
 
 
 @click.command(short_help="Make one searchable catalogue of many inventories.")
@@ -27,10 +30,6 @@ def merge(paths: tuple[Path, ...], out: Path | None, title: str, as_json: bool) 
       stocktake merge billing/inventory.json search/inventory.json --out site
       stocktake merge artifacts --out site --title "Our MCP servers"
     """
-    from stocktake.inventory.publishing import catalogue
-    from stocktake.inventory.saving import save_in_folder
-    from stocktake.templates.text import counted
-
     if not (out or as_json):
         raise click.UsageError("Give --out DIR or --json.")
     found = catalogue.merged(paths, title)

@@ -4,6 +4,8 @@ import click
 
 from stocktake.interfaces.memory_text import listed, say
 from stocktake.interfaces.printing import emit_json
+lazy from stocktake.lifecycle.organize import moves as lifecycle
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(short_help="Propose homes for stray files in the project's root.")
@@ -14,9 +16,6 @@ def organize(apply: bool, as_json: bool) -> None:
 
     It never moves code or configuration, and deletes nothing.
     """
-    from stocktake.lifecycle.organize import moves as lifecycle
-    from stocktake.workspace.layout import project_root
-
     tidying = lifecycle.organize(project_root(None), apply=apply)
     if as_json:
         emit_json({"schema": 1, **vars(tidying)})

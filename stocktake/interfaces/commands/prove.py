@@ -1,8 +1,15 @@
 """`stocktake prove`."""
 
+lazy import gc
+
 import click
 
 from stocktake.interfaces.printing import emit_json, emit_line
+lazy from stocktake.inventory.cached import open_inventory
+lazy from stocktake.inventory.proving.scratch import Scratch
+lazy from stocktake.inventory.proving.verdicts import claims_to_try, prove_claims
+lazy from stocktake.templates.text import printable
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(short_help="Check that the tests notice when a claim's code is disabled.")
@@ -42,14 +49,6 @@ def prove(
         raise click.UsageError("Give the test command, as in `stocktake prove -- pytest`.", context)
     if claims and (security or docs):
         raise click.UsageError("--claim takes no --security or --doc.", context)
-    import gc
-
-    from stocktake.inventory.cached import open_inventory
-    from stocktake.inventory.proving.scratch import Scratch
-    from stocktake.inventory.proving.verdicts import claims_to_try, prove_claims
-    from stocktake.templates.text import printable
-    from stocktake.workspace.layout import project_root
-
     root = project_root(None)
     scratch = Scratch(root, command, timeout)
     results = []

@@ -6,6 +6,11 @@ from stocktake.interfaces import memory_text
 from stocktake.interfaces.memory_text import listed, say, shown
 from stocktake.interfaces.printing import emit_json
 from stocktake.interfaces.typed import Sentence, typed
+lazy from stocktake.lifecycle import close
+lazy from stocktake.lifecycle.guidance.custom import custom_instructions
+lazy from stocktake.memory.bank import PURPOSE, Bank
+lazy from stocktake.workspace.diagnostics import BadInput
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(cls=Sentence, short_help="Show, redefine or close the project's purpose.")
@@ -24,12 +29,6 @@ def purpose(action: str | None, text: tuple[str, ...], as_json: bool) -> None:
       stocktake purpose set Ship the importer
       stocktake purpose close
     """
-    from stocktake.lifecycle import close
-    from stocktake.lifecycle.guidance.custom import custom_instructions
-    from stocktake.memory.bank import PURPOSE, Bank
-    from stocktake.workspace.diagnostics import BadInput
-    from stocktake.workspace.layout import project_root
-
     bank = Bank(project_root(None))
     if action == "close" and text:
         raise click.UsageError("`close` takes no text.", click.get_current_context())

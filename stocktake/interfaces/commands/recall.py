@@ -5,6 +5,8 @@ import click
 from stocktake.interfaces.memory_text import listed, say, shown
 from stocktake.interfaces.printing import emit_json
 from stocktake.interfaces.typed import Words, typed
+lazy from stocktake.lifecycle import recall as lifecycle
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(cls=Words, short_help="Search the project's memory.")
@@ -17,9 +19,6 @@ def recall(words: tuple[str, ...], as_json: bool) -> None:
     Example:
       stocktake recall sqlite locking
     """
-    from stocktake.lifecycle import recall as lifecycle
-    from stocktake.workspace.layout import project_root
-
     found = lifecycle.recall(project_root(None), typed(*words))
     if as_json:
         emit_json({"schema": 1, **vars(found)})

@@ -7,6 +7,9 @@ import click
 
 from stocktake.interfaces.printing import emit
 from stocktake.interfaces.typed import typed
+lazy from stocktake.inventory import research as briefs
+lazy from stocktake.inventory.cached import open_inventory
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(short_help="Show what to know before changing a file, a symbol or a topic.")
@@ -24,10 +27,6 @@ def research(words: tuple[str, ...], as_json: bool) -> None:
       stocktake research Store.save --json
       stocktake research "retry failed downloads"
     """
-    from stocktake.inventory import research as briefs
-    from stocktake.inventory.cached import open_inventory
-    from stocktake.workspace.layout import project_root
-
     root = project_root(None)
     with open_inventory(root) as finished:
         brief = briefs.research(finished, typed(*(_from_root(word, root) for word in words)))

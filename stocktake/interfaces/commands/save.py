@@ -4,6 +4,9 @@ import click
 
 from stocktake.interfaces.memory_text import say, tidied_lines
 from stocktake.interfaces.printing import emit_json
+lazy from stocktake.lifecycle.close import checkpoint
+lazy from stocktake.memory.bank import Bank
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(short_help="Take a checkpoint: archive old progress if the memory has grown.")
@@ -13,10 +16,6 @@ def save(as_json: bool) -> None:
 
     Your notes, open tasks, the newest entries and the other memory files stay as they are.
     """
-    from stocktake.lifecycle.close import checkpoint
-    from stocktake.memory.bank import Bank
-    from stocktake.workspace.layout import project_root
-
     tidied = checkpoint(Bank(project_root(None)))
     if as_json:
         emit_json({"schema": 1, **vars(tidied)})

@@ -3,6 +3,10 @@
 import click
 
 from stocktake.interfaces.printing import emit_json
+lazy from stocktake.lifecycle.session_id import current_session
+lazy from stocktake.lifecycle.snapshot import take
+lazy from stocktake.templates.text import counted
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(short_help="Save a snapshot of this session now.")
@@ -12,11 +16,6 @@ def snapshot(as_json: bool) -> None:
 
     Hooks do this after each turn. To say what was done and what is next, use `sync`.
     """
-    from stocktake.lifecycle.session_id import current_session
-    from stocktake.lifecycle.snapshot import take
-    from stocktake.templates.text import counted
-    from stocktake.workspace.layout import project_root
-
     saved = take(project_root(None), current_session())
     if as_json:
         emit_json({"schema": 1, "snapshot": saved})

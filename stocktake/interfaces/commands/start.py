@@ -1,9 +1,14 @@
 """`stocktake start`."""
 
 import click
+lazy import msgspec
 
 from stocktake.interfaces.printing import emit_json
 from stocktake.interfaces.typed import typed
+lazy from stocktake.interfaces.memory_text import say, start_lines
+lazy from stocktake.lifecycle import start as lifecycle
+lazy from stocktake.workspace.layout import project_root
+lazy from stocktake.workspace.redaction import redact_all
 
 
 @click.command(short_help="Set up the project's memory, or reconcile it with the code.")
@@ -42,13 +47,6 @@ def start(
       stocktake start
       stocktake start --purpose "Ship the importer" --loop manual --just-me
     """
-    import msgspec
-
-    from stocktake.interfaces.memory_text import say, start_lines
-    from stocktake.lifecycle import start as lifecycle
-    from stocktake.workspace.layout import project_root
-    from stocktake.workspace.redaction import redact_all
-
     choices = lifecycle.Choices(
         purpose and typed(purpose), loop, intensity, just_me, import_files, repair, dry_run
     )

@@ -5,6 +5,9 @@ from pathlib import Path
 import click
 
 from stocktake.interfaces.printing import emit
+lazy from stocktake.stepback.history import read_history
+lazy from stocktake.stepback.report import step_back
+lazy from stocktake.workspace.layout import project_root
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -44,10 +47,6 @@ def stepback(
         raise click.UsageError(
             "Put --probe before a command, or --transcript or --attempts before a file.", context
         )
-    from stocktake.stepback.history import read_history
-    from stocktake.stepback.report import step_back
-    from stocktake.workspace.layout import project_root
-
     root = project_root(None)
     history = read_history(root, transcript=transcript, attempts=attempts, git=git)
     report = step_back(root, history, list(command))

@@ -1,7 +1,6 @@
 """`stocktake sync`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
@@ -9,9 +8,9 @@ from stocktake.interfaces.memory_text import listed, redaction_notice, say, show
 from stocktake.interfaces.printing import emit_json
 from stocktake.interfaces.typed import each_typed
 from stocktake.templates.text import counted
-
-if TYPE_CHECKING:
-    from stocktake.lifecycle.sync import Synced
+lazy from stocktake.lifecycle import sync as lifecycle
+lazy from stocktake.lifecycle.sync import Synced
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(short_help="Save progress to the project's memory.")
@@ -38,9 +37,6 @@ def sync(
       stocktake sync --done "Parse the header" --next "Parse the body"
       stocktake sync --full
     """
-    from stocktake.lifecycle import sync as lifecycle
-    from stocktake.workspace.layout import project_root
-
     finished, begun, planned, blocking = map(each_typed, (done, doing, next_, blocker))
     synced = lifecycle.sync(project_root(None), finished, begun, planned, blocking, full)
     if as_json:

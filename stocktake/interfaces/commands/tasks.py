@@ -18,6 +18,7 @@ from stocktake.memory.plan.edits import NewTask, new_plan
 from stocktake.memory.preferences import preferences
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.layout import project_root
+lazy from stocktake.lifecycle.tasks import gaps
 
 
 class _Tasks(click.Group):
@@ -106,8 +107,6 @@ def add(
     if from_gaps and (text or accept or files):
         raise click.UsageError("--from-gaps takes no text, --accept or --file.", click.get_current_context())
     if from_gaps:
-        from stocktake.lifecycle.tasks import gaps
-
         new = [
             replace(task, under=under, after=after) for task in gaps.from_gaps(root, Board(root).plan, limit)
         ]

@@ -7,6 +7,11 @@ import click
 from stocktake.interfaces import wiring
 from stocktake.interfaces.memory_text import say
 from stocktake.interfaces.printing import emit_json
+lazy from stocktake.lifecycle.install.changes import plan_uninstall
+lazy from stocktake.lifecycle.install.doctor import other_uninstalls
+lazy from stocktake.lifecycle.install.leftovers import data_left
+lazy from stocktake.lifecycle.install.target import Target
+lazy from stocktake.workspace.layout import project_root
 
 
 @click.command(short_help="Take Stocktake out of Claude Code, and list the data that stays.")
@@ -21,12 +26,6 @@ def uninstall(scope: Literal["user", "project"], dry_run: bool, as_json: bool) -
       stocktake uninstall
       stocktake uninstall --scope project --dry-run
     """
-    from stocktake.lifecycle.install.changes import plan_uninstall
-    from stocktake.lifecycle.install.doctor import other_uninstalls
-    from stocktake.lifecycle.install.leftovers import data_left
-    from stocktake.lifecycle.install.target import Target
-    from stocktake.workspace.layout import project_root
-
     root = project_root(None)
     plan = plan_uninstall(Target.of(scope, root))
     if not dry_run:

@@ -3,6 +3,8 @@
 import os
 import re
 
+lazy import platformdirs
+
 from stocktake.memory import markdown
 from stocktake.memory.bank import Bank, inspect
 
@@ -13,8 +15,6 @@ _SAMPLE = re.compile(r'^- (?:Example: ".*"|\(Add your .* here\))$\n?', re.MULTIL
 
 def custom_instructions(bank: Bank, moment: str) -> list[str]:
     """The sections for a moment, such as "during init", and Always: the user's, then the project's."""
-    import platformdirs
-
     personal = platformdirs.user_config_path("stocktake", appauthor=False) / _CUSTOM
     found = []
     for path, is_personal in ((personal, True), (bank.folder / _CUSTOM, False)):

@@ -12,6 +12,7 @@ from stocktake.memory.ignoring import with_rules
 from stocktake.workspace import git
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.writing import update_file
+lazy from stocktake.templates.markdown import render
 
 PERSONAL_FILE = "CLAUDE.local.md"
 _BEGIN = re.compile(r"\s*<!--\s*stocktake:begin\b\s*(\w*).*-->\s*")
@@ -29,8 +30,6 @@ def is_tracked(root: Path, path: str) -> bool:
 
 
 def section_for(survey: Survey) -> str:
-    from stocktake.templates.markdown import render
-
     return render("guidance.md.j2", **asdict(survey)).strip()
 
 

@@ -4,15 +4,14 @@ import posixpath
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from stocktake.lifecycle.tasks.board import Board, named_files
 from stocktake.memory.plan.reading import Task
 from stocktake.templates.text import clip, counted, printable
 from stocktake.workspace.redaction import redact
-
-if TYPE_CHECKING:
-    from stocktake.inventory.research import Brief
+lazy from stocktake.inventory.cached import open_inventory
+lazy from stocktake.inventory.research import Brief, research
 
 _WIDE = re.compile(r"(?i)\b(?:refactor|migrat\w+|rewrite|redesign|across|everywhere|throughout)\b")
 _UI_FILE = re.compile(r"(?i)\.(?:html?|css|s[ac]ss|less|[jt]sx|vue|svelte|astro)$")
@@ -53,9 +52,6 @@ def has_ui_file(files: list[str]) -> bool:
 
 
 def bundle(board: Board) -> str:
-    from stocktake.inventory.cached import open_inventory
-    from stocktake.inventory.research import research
-
     task = board.require("bundle", "WORKING", "VERIFY")
     named = [name for name in named_files(task) if name in task.files or (board.root / name).exists()]
     with open_inventory(board.root) as finished:

@@ -10,12 +10,16 @@ from stocktake.memory.recording import is_recording
 from stocktake.templates.text import clip
 from stocktake.workspace.diagnostics import BadInput
 from stocktake.workspace.redaction import redact
+lazy from stocktake.stepback.attempts import Attempt, History
+lazy from stocktake.stepback.history import read_history
+lazy from stocktake.stepback.history.calls import Call, events_of
+lazy from stocktake.stepback.history.events import Run
+lazy from stocktake.stepback.history.recording import record
+lazy from stocktake.stepback.report import step_back
 
 
 def log_check(root: Path, id: str, command: str, exit_code: int | None, output: str) -> None:
     """The hooks see only `stocktake tasks verify`, so the attempt log is told of the checks within it."""
-    from stocktake.stepback.history.recording import record
-
     payload: dict[str, object] = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": id}
     if exit_code == 0:
         payload |= {"hook_event_name": "PostToolUse", "tool_response": {"stdout": output}}
@@ -27,9 +31,6 @@ def log_check(root: Path, id: str, command: str, exit_code: int | None, output: 
 
 
 def miss(root: Path, command: str, output: str, sealed: str) -> Miss:
-    from stocktake.stepback.history.calls import Call, events_of
-    from stocktake.stepback.history.events import Run
-
     call = Call("", "Bash", {"command": command}, str(root), str(root))
     call.failed, call.output = True, output
     headlines = [event.headline for event in events_of(call) if isinstance(event, Run) and event.headline]
@@ -39,10 +40,6 @@ def miss(root: Path, command: str, output: str, sealed: str) -> Miss:
 
 def report(board: Board) -> str:
     """To the log, the first failure only opens a problem. Here it has already judged the implementation."""
-    from stocktake.stepback.attempts import Attempt, History
-    from stocktake.stepback.history import read_history
-    from stocktake.stepback.report import step_back
-
     claim, (one, two) = board.claim, board.claim.misses[-2:]
     try:
         history = read_history(board.root)

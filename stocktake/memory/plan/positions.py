@@ -8,6 +8,7 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct
+lazy from filelock import FileLock, Timeout
 
 from stocktake.memory import places
 from stocktake.workspace.diagnostics import BadInput
@@ -93,8 +94,6 @@ def elsewhere(root: Path) -> list[Position]:
 @contextmanager
 def locked(root: Path) -> Iterator[None]:
     """One lock for all worktrees, so that no two of them claim the same task."""
-    from filelock import FileLock, Timeout
-
     places.make_personal_folder(root, "tasks")
     try:
         with FileLock(Path(places.shared_folder(root), "tasks.lock"), timeout=_LOCK_SECONDS):

@@ -5,6 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from stocktake.stepback.history.events import Edit, Event, Run, clip, relative, sentences
+lazy from stocktake.stepback.history.command_lines import command_events
+lazy from stocktake.stepback.history.edits import edit_between
+lazy from stocktake.stepback.history.verdicts import cleaned, plain_failure
+lazy from stocktake.workspace.redaction import redact
 
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 
@@ -55,8 +59,6 @@ def events_of(call: Call) -> list[Event]:
     if call.tool in EDIT_TOOLS and not call.failed:
         found += _edits(call)
     elif call.tool == "Bash":
-        from stocktake.stepback.history.command_lines import command_events
-
         found += command_events(call)
     elif call.tool.startswith("mcp__") and not re.search(_NO_CHECK, call.tool):
         found.append(_mcp_run(call))
@@ -74,8 +76,6 @@ def _last_words(said: str) -> str:
 
 
 def _edits(call: Call) -> Iterator[Edit]:
-    from stocktake.stepback.history.edits import edit_between
-
     path = relative(call.text("file_path") or call.text("notebook_path"), call.root)
     if not path or "/.claude/" in path or path.startswith("session-context/"):
         return
@@ -102,8 +102,6 @@ def _showing_secrets(original: str, at: int, old: str, new: str) -> tuple[str, s
     lead = original[max(0, at - _AROUND) : max(0, at)].rpartition("\n")[2]
     if not lead.strip():
         return old, new
-    from stocktake.workspace.redaction import redact
-
     trail = original[at + len(old) : at + len(old) + _AROUND].partition("\n")[0]
     if all(redact(text) in redact(lead + text + trail) for text in (old, new)):
         return old, new
@@ -111,8 +109,6 @@ def _showing_secrets(original: str, at: int, old: str, new: str) -> tuple[str, s
 
 
 def _mcp_run(call: Call) -> Run:
-    from stocktake.stepback.history.verdicts import cleaned, plain_failure
-
     run = plain_failure("mcp", cleaned(call.output)) if call.failed else Run(runner="mcp", passed=True)
     run.tool = run.command = clip(call.tool)
     return run

@@ -6,6 +6,8 @@ from stocktake.stepback.history.calls import Call
 from stocktake.stepback.history.events import LISTED, PART, Edit, Event, Run, relative
 from stocktake.stepback.history.programs import change_of, check_of, located
 from stocktake.stepback.history.shell import Step, steps
+lazy from stocktake.stepback.history.runners import NO_VERDICT
+lazy from stocktake.stepback.history.verdicts import cleaned, http_failure, plain_failure, verdicts
 
 # For these, silence is a pass, even when a pipe hides the exit status.
 _QUIET = r"tsc|eslint|flake8|lint|type-?check|go (?:build|vet)|cargo (?:build|check|clippy)|build|compile"
@@ -46,8 +48,6 @@ def _restarts(event: Event) -> bool:
 
 def _judge(call: Call, checks: list[tuple[Step, Run]], every: tuple[Step, ...]) -> None:
     """Fill in the verdict of each check that has one."""
-    from stocktake.stepback.history.verdicts import cleaned, verdicts
-
     text = cleaned(call.output)
     runs = [run for _, run in checks]
     printed = (
@@ -99,9 +99,6 @@ def _owner(verdict: Run, waiting: list[Run], printed: set[str]) -> Run | None:
 
 
 def _without_summary(call: Call, step: Step, run: Run, text: str, every: tuple[Step, ...]) -> Run | None:
-    from stocktake.stepback.history.runners import NO_VERDICT
-    from stocktake.stepback.history.verdicts import http_failure, plain_failure
-
     rest = every[every.index(step) :]
     status_shows = call.failed is not None and not step.filters and all(s.then == "&&" for s in rest[:-1])
     passed = Run(runner=run.tool, passed=True)

@@ -5,12 +5,11 @@ from collections import Counter
 
 from stocktake.memory import attempt_log
 from stocktake.stepback.history.events import KINDS, Event
+lazy from stocktake.workspace.redaction import redact_all
 
 
 def write(root: str | os.PathLike[str], events: list[Event]) -> str:
     """Redact and append. Returns the mark by which this write can be told from a repeat of it."""
-    from stocktake.workspace.redaction import redact_all
-
     mark = os.urandom(6).hex()
     entries: list[dict[str, object]] = []
     for event in events:

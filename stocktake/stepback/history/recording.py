@@ -12,6 +12,9 @@ from stocktake.stepback.history import log
 from stocktake.stepback.history.calls import Call, events_of, text_of
 from stocktake.stepback.history.events import Edit, Event, Run, Summary, Told, clip, sentences
 from stocktake.stepback.history.prompts import prompt_events
+lazy from stocktake.stepback.history.describing import nudge_for
+lazy from stocktake.stepback.history.tracking import STUCK_AFTER, Tracker
+lazy from stocktake.workspace.git_process import records, run
 
 _RECENT_BYTES = 100_000  # a hundred events or so
 _MOST_EVENTS = 20  # from one call
@@ -62,8 +65,6 @@ def _withhold(top: str, call: Call, edits: list[Edit]) -> None:
     """Of a file that git does not vouch for, keep only the name. Never keep all of any file."""
     if not edits:
         return
-    from stocktake.workspace.git_process import records, run
-
     inside = {edit.path for edit in edits if not os.path.isabs(edit.path) and edit.path[:3] != "../"}
     listing = ("--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--")
     shared = records(run(top, *listing, *inside)) if inside else []
@@ -83,8 +84,6 @@ def _withhold(top: str, call: Call, edits: list[Edit]) -> None:
 
 
 def _names_ignored(top: str, command: str) -> bool:
-    from stocktake.workspace.git_process import run
-
     words = {word.strip("'\"") for word in command[:2000].split()}
     files = [word for word in words if not os.path.isabs(word) and os.path.isfile(os.path.join(top, word))]
     return len(files) > 1 and bool(run(top, "check-ignore", "--", *files))
@@ -99,8 +98,6 @@ def _summary(top: str, message: str) -> list[Event]:
 
 
 def _nudge(top: str, mark: str) -> str | None:
-    from stocktake.stepback.history.tracking import STUCK_AFTER, Tracker
-
     # The log is read after our own write, so that of several writers only one finds itself second.
     tracker = Tracker()
     ours = False
@@ -116,7 +113,5 @@ def _nudge(top: str, mark: str) -> str | None:
         # Written at each later miss too, so that it never drops out of the part that is read.
         log.write(top, [Told(run=misses[-1].judge.id)])
         if len(misses) == STUCK_AFTER and not problem.told:
-            from stocktake.stepback.history.describing import nudge_for
-
             return nudge_for(misses)
     return None

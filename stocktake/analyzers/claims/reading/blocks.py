@@ -8,13 +8,14 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
+
+lazy import tree_sitter_rst
+lazy from markdown_it import MarkdownIt
+lazy from markdown_it.token import Token
+lazy from tree_sitter import Language, Node, Parser
 
 from stocktake.analyzers.languages.grammars import text as node_text
-
-if TYPE_CHECKING:
-    from markdown_it.token import Token
-    from tree_sitter import Node
 
 
 @dataclass
@@ -51,8 +52,6 @@ def _blank(match: re.Match[str]) -> str:
 
 
 def _markdown(text: str) -> Iterator[Block]:
-    from markdown_it import MarkdownIt
-
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     tokens = parser.parse(_FRONT_MATTER.sub(_blank, text))
     depth = line = 0
@@ -154,9 +153,6 @@ def _rst_inline(match: re.Match[str]) -> str:
 
 class _Restructured:
     def __init__(self) -> None:
-        import tree_sitter_rst
-        from tree_sitter import Language, Parser
-
         self._parser = Parser(Language(tree_sitter_rst.language()))
         self._underlines: list[tuple[str, bool]] = []  # a heading's level is its style's place here
 

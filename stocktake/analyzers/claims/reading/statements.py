@@ -4,6 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+lazy from stocktake.analyzers.claims.reading.blocks import read_blocks
+lazy from stocktake.analyzers.claims.reading.outline import StatementReader
+
 Form = Literal[
     "feature",  # an item in a list of features
     "prose",  # a sentence on what the software does
@@ -33,7 +36,4 @@ class Statement(Struct, array_like=True):
 
 def read_statements(suffix: str, source: bytes) -> list[Statement]:
     """Most runs read no doc, so the reader and its many patterns are loaded here."""
-    from stocktake.analyzers.claims.reading.blocks import read_blocks
-    from stocktake.analyzers.claims.reading.outline import StatementReader
-
     return StatementReader().read(read_blocks(suffix, source))

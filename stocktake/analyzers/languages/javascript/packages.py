@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+lazy import yaml
+lazy from pathspec import GitIgnoreSpec
+
 from stocktake.analyzers.documents import string, strings_in, table, table_at
 from stocktake.workspace.diagnostics import Diagnostic
 from stocktake.workspace.tree import Tree
@@ -150,8 +153,6 @@ class Packages:
         globs = self._workspace_globs(root)
         if not globs:
             return []
-        from pathspec import GitIgnoreSpec
-
         lines = []
         for glob in globs:
             pattern = self._tree.join(root, posixpath.join(glob.removeprefix("!"), "package.json"))
@@ -171,8 +172,6 @@ class Packages:
         if path not in self._documents:
             self._documents[path] = {}
             if text := self._tree.text(path):
-                import yaml
-
                 try:
                     self._documents[path] = table(yaml.safe_load(text))
                 except yaml.YAMLError, ValueError, RecursionError:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct, structs
+lazy import pyjson5
 
 from stocktake.analyzers.documents import strings_in, table
 from stocktake.analyzers.languages.javascript.packages import match_pattern, report_unparsed
@@ -98,8 +99,6 @@ class Configs:
         return [path for path in paths if path.endswith(".json") and posixpath.dirname(path) == folder]
 
     def _document(self, path: str) -> dict[str, Any]:
-        import pyjson5
-
         text = self._tree.text(path) or ""
         try:
             return table(pyjson5.decode(text.strip() or "{}"))

@@ -4,6 +4,8 @@ import re
 
 from stocktake.analyzers.mcp.surface import Surface
 from stocktake.analyzers.project import Project
+lazy from stocktake.analyzers.mcp.declared.codebase import Codebase
+lazy from stocktake.analyzers.mcp.declared.listing import list_surface
 
 _FAMILIES = (("rust",), ("java", "kotlin"), ("csharp",))
 _MAY_SERVE = re.compile(rb"mcp|Mcp|[mM]odel[cC]ontext[pP]rotocol|tools/list|(\.ai|\.agent)\.tool").search
@@ -15,8 +17,5 @@ def declared_surface(project: Project, paths_by_language: dict[str | None, list[
         paths = sorted(path for language in family for path in paths_by_language.get(language, ()))
         sources = {path: source for path in paths if (source := project.source(path))}
         if any(map(_MAY_SERVE, sources.values())):
-            from stocktake.analyzers.mcp.declared.codebase import Codebase
-            from stocktake.analyzers.mcp.declared.listing import list_surface
-
             surface.add(list_surface(Codebase(project.tree, sources)))
     return surface

@@ -25,6 +25,7 @@ from stocktake.analyzers.project import Project
 from stocktake.workspace.cache import digest
 from stocktake.workspace.diagnostics import Diagnostic
 from stocktake.workspace.tree import Tree
+lazy from stocktake.analyzers.mcp.evaluated.passes import evaluate
 
 # From lowering code that nests too deeply, or from encoding half of a character.
 _NO_OUTLINE = (RecursionError, TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
@@ -61,8 +62,6 @@ def surface_of(project: Project, survey: Survey, uses_sdk: bool) -> Surface:
             project.diagnostics += record.diagnostics
             return surface
         survey.answers.clear()
-    from stocktake.analyzers.mcp.evaluated.passes import evaluate
-
     surface = msgspec.convert(msgspec.to_builtins(evaluate(survey, uses_sdk), enc_hook=int), Surface)
     project.diagnostics += survey.diagnostics
     if encoded := _recorded(tree, survey, surface):

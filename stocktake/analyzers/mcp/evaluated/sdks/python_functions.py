@@ -4,6 +4,8 @@ import inspect
 import re
 from collections.abc import Callable
 
+lazy from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
 from stocktake.analyzers.evaluation import access
 from stocktake.analyzers.evaluation.dialect import Library
 from stocktake.analyzers.evaluation.machine import Machine
@@ -53,8 +55,6 @@ def _is_hidden(parameter: Declared) -> bool:
 
 def _fastmcp_major(machine: Machine) -> int:
     """The newest that the project allows, which is what an install would take."""
-    from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
     wanted = (
         need
         for manifest in machine.view.manifests()
