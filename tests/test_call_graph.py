@@ -130,3 +130,23 @@ def test_a_method_of_a_returned_object_is_a_sure_edge(project):
         """,
     )
     assert callees(project, "run") & {"open.save", "open.erase"} == {"open.save"}
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("main.py", "lazy from store import save\ndef run(): save()"),
+        ("main.py", "if True:\n    lazy import store\ndef run(): store.save()"),
+        ("main.py", "lazy import store\ndef run():\n  try: store.save()\n  except KeyError, OSError: pass"),
+        ("main.py", "from profiling import save\ndef run(): return t'{save()}'"),
+        ("main.ts", "import defer * as store from './store.js'; function run() { store.save() }"),
+        ("main.js", "import defer * as store from './store.js'; function run() { store.save() }"),
+    ],
+)
+def test_the_newest_forms_of_each_language_are_read(project, path, code):
+    project.write("store.py", "def save(): print(1)")
+    project.write("profiling.py", "from store import save")
+    project.write("store.ts", "export function save() { print(1) }")
+    project.write(path, code)
+    assert callees(project, "run") == {"save"}
+    assert project.load().diagnostics == []

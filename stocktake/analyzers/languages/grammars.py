@@ -29,6 +29,15 @@ _SUFFIXES = {
     ".kt": "kotlin",
     ".cs": "csharp",
 }
+# Valid keywords that the grammars do not know. What is imported or exported is the same without them.
+# language: (a quick test for one, the form and what is kept of it)
+_UNKNOWN_KEYWORDS = {
+    "python": ((b"lazy",), rb"^[ \t]*(?P<form>lazy[ \t]+(?P<kept>import|from))\b"),
+    "javascript": (
+        (b"import defer", b"export type *"),
+        rb"(?P<form>(?P<kept>import(?= defer)|export(?= type)) \w+) ?\*",
+    ),
+}
 _NOT_CODE = re.compile(
     r"(line_|block_)?comment|import(_from)?_statement|(import|use)_declaration|using_directive"
 ).fullmatch
@@ -52,7 +61,28 @@ def load(grammar: str) -> Language:
 
 
 def parse(grammar: str, source: bytes) -> Tree:
-    return Parser(load(grammar)).parse(source)
+    parser = Parser(load(grammar))
+    hints, pattern = _UNKNOWN_KEYWORDS.get(_GRAMMARS[grammar][0], ((), b""))
+    forms = list(re.finditer(pattern, source, re.MULTILINE)) if any(hint in source for hint in hints) else []
+    tree = parser.parse(_without_keywords(source, forms))
+    in_code = [form for form in forms if _is_keyword_at(tree, form.start("form"), form["kept"])]
+    return tree if in_code == forms else parser.parse(_without_keywords(source, in_code))
+
+
+def _without_keywords(source: bytes, forms: list[re.Match[bytes]]) -> bytes:
+    """Every other byte keeps its place."""
+    if not forms:
+        return source
+    respelled = bytearray(source)
+    for form in forms:
+        respelled[form.start("form") : form.end("form")] = form["kept"].ljust(len(form["form"]))
+    return bytes(respelled)
+
+
+def _is_keyword_at(tree: Tree, start: int, keyword: bytes) -> bool:
+    """It is not, inside a string or a comment."""
+    node = tree.root_node.descendant_for_byte_range(start, start + len(keyword))
+    return node is not None and node.type == keyword.decode()
 
 
 def text(node: Node) -> str:

@@ -25,7 +25,7 @@ class Modules:
         parts = import_path.split("/")
         for length in range(len(parts), 0, -1):
             roots = self._roots.get("/".join(parts[:length]), [])
-            for root in sorted(roots, key=lambda each: -len(posixpath.commonprefix([each + "/", importer]))):
+            for root in sorted(roots, key=lambda each: -len(posixpath.commonpath([each, importer]))):
                 folder = "/".join(filter(None, (root, *parts[length:])))
                 if folder in self._packages:
                     return (folder or ".") + "/"

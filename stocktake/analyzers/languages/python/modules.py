@@ -10,6 +10,8 @@ from functools import cache, cached_property
 from stocktake.workspace.tree import Tree
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
+# These two are new to the standard library, and a project for an older Python may have its own.
+_STANDARD = sys.stdlib_module_names - {"compression", "profiling"}
 _SOURCE_FOLDERS = ("src", "lib", "python")
 # Packages under these are copies or samples: only code beside them can import them.
 _ASIDE = re.compile(
@@ -105,7 +107,7 @@ class Modules:
 
     def _absolute(self, folder: str, module: str) -> str | None:
         top = module.partition(".")[0]
-        if top in sys.stdlib_module_names:
+        if top in _STANDARD:
             return None
         namespace = None
         for root in self._roots(folder, top):

@@ -97,7 +97,7 @@ class Codebase:
 
             def closeness(found: Declaration) -> tuple[bool, bool, int, int]:
                 steps = posixpath.splitext(found.path)[0].split("/")
-                shared = len(posixpath.commonprefix([found.path, path]))
+                shared = len(posixpath.commonpath([found.path, path]))
                 near = self.module(found.path) == self.module(path)
                 return found.path == path, near, len(imported.intersection(steps)), shared
 

@@ -21,6 +21,4 @@ _HANDLERS = (
 
 
 def read_facts(grammar: str, source: bytes) -> FileFacts:
-    # The grammar trips on this valid form. For linking, it is the same as `export *`.
-    source = source.replace(b"export type *", b"export *")
     return Walk(source, _HANDLERS).read_file(parse(grammar, source).root_node, runners.checks)

@@ -97,7 +97,13 @@ _BUILTIN_CLASSES["dict"].fields["fromkeys"] = Descriptor(
     ),
 )
 LIBRARY.add(_BUILTIN_CLASSES["set"], "builtins.frozenset", "builtins.%set")
-LIBRARY.add(_BUILTIN_CLASSES["dict"], "builtins.%dict", "collections.OrderedDict", "types.MappingProxyType")
+LIBRARY.add(
+    _BUILTIN_CLASSES["dict"],
+    "builtins.%dict",
+    "builtins.frozendict",
+    "collections.OrderedDict",
+    "types.MappingProxyType",
+)
 LIBRARY.add(Class("object"), "builtins.object", "abc.ABC", "typing.Protocol")
 LIBRARY.add(Class("Generic"), "typing.Generic")
 ELLIPSIS = Object()

@@ -124,6 +124,8 @@ class Expressions(Lowering):
     on_set = on_tuple = on_expression_list = on_pattern_list = on_tuple_pattern = on_list_pattern = on_list
 
     def on_dictionary(self, node: Node) -> ir.Node:
+        if any(part.has_error and part.type == "dictionary_splat" for part in node.named_children):
+            return ir.OPAQUE  # the grammar misreads `{**each for each in tables}`
         entries = [
             (self.field(child, "key"), self.field(child, "value"))
             if child.type == "pair"
