@@ -9,9 +9,14 @@ element is a `Store()`. A chain whose root has no name, as in `(a or b).save()`,
 In the statically typed languages, a constant that is one word is bound to that word in double quotes.
 """
 
+from collections.abc import Sequence
 from enum import IntEnum
 
 from msgspec import Struct
+
+type Placed = Sequence[tuple[str, int]]  # each with its line
+
+_BETWEEN = "\0"  # `sources.prepare` leaves none in a file
 
 
 class Kind(IntEnum):
@@ -42,10 +47,13 @@ class Definition(Struct, array_like=True, gc=False):
     decorators: tuple[str, ...] = ()  # chains
     bases: tuple[str, ...] = ()  # chains
     # The rest is about its own code, not that of definitions inside it.
-    references: tuple[tuple[str, int], ...] = ()  # (chain, line): calls, and names that are read
+    # Packed, because a large project has half a million of them: see the properties below.
+    packed_chains: str = ""
+    chain_lines: tuple[int, ...] = ()
+    packed_texts: str = ""
+    text_lines: tuple[int, ...] = ()
     bindings: tuple[tuple[str, str], ...] = ()  # (name or `self.name`, chain of its value or type)
     returns: tuple[str, ...] = ()  # chains of what it returns or yields, or of its declared type
-    strings: tuple[tuple[str, int], ...] = ()  # (short literal, line)
     complexity: int = 1  # cyclomatic
     stub: bool = False  # abstract, an overload, or a body that does nothing
     words: str = ""  # its vocabulary, from `analyzers.words`
@@ -59,6 +67,39 @@ class Definition(Struct, array_like=True, gc=False):
     # adds methods to the one of its name) and "partial" (one of several declarations).
     # In JavaScript: "private" (or not exported), and "static" (a class with code that runs on import).
     modifiers: tuple[str, ...] = ()
+
+    @property
+    def chains(self) -> list[str]:
+        """Its calls, and the names that it reads, as often as they are written."""
+        return self.packed_chains.split(_BETWEEN) if self.chain_lines else []
+
+    @property
+    def texts(self) -> list[str]:
+        """Its short string literals."""
+        return self.packed_texts.split(_BETWEEN) if self.text_lines else []
+
+    @property
+    def references(self) -> Placed:
+        return tuple(zip(self.chains, self.chain_lines, strict=True))
+
+    @references.setter
+    def references(self, placed: Placed) -> None:
+        self.packed_chains, self.chain_lines = _packed(placed)
+
+    @property
+    def strings(self) -> Placed:
+        return tuple(zip(self.texts, self.text_lines, strict=True))
+
+    @strings.setter
+    def strings(self, placed: Placed) -> None:
+        self.packed_texts, self.text_lines = _packed(placed)
+
+
+def _packed(placed: Placed) -> tuple[str, tuple[int, ...]]:
+    if not placed:
+        return "", ()
+    texts, lines = zip(*placed, strict=True)
+    return _BETWEEN.join(texts), lines
 
 
 class TestCase(Struct, array_like=True, gc=False, frozen=True):

@@ -1,4 +1,4 @@
-"""From a file's bytes to what the parsers take: UTF-8, no byte-order mark, lines ended by "\\n"."""
+"""From a file's bytes to what the parsers take: UTF-8, no byte-order mark or NUL, lines ended by "\\n"."""
 
 import io
 import re
@@ -25,9 +25,10 @@ def prepare(suffix: str, content: bytes) -> tuple[bytes, bool]:
         encoding = (
             tokenize.detect_encoding(io.BytesIO(content).readline)[0] if suffix == ".py" else "utf-8-sig"
         )
-        return content.decode(encoding).encode(), False
+        text, lossy = content.decode(encoding).encode(), False
     except SyntaxError, UnicodeError, LookupError:
-        return content.decode("utf-8-sig", errors="replace").encode(), True
+        text, lossy = content.decode("utf-8-sig", errors="replace").encode(), True
+    return text.replace(b"\0", b" "), lossy
 
 
 def says_generated(source: bytes) -> bool:

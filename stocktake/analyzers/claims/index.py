@@ -5,7 +5,6 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from operator import itemgetter
 
 from stocktake.analyzers.claims.postings import Postings
 from stocktake.analyzers.claims.terms import Term, stems_of
@@ -181,17 +180,15 @@ class CodeIndex:
     def _calls(self, writer: int, name: str, unit: int) -> bool:
         definition = self.definition(writer)
         if writer not in self._written:
-            spelled = map(itemgetter(0), (*definition.references, *definition.strings))
+            spelled = definition.chains + definition.texts
             self._written[writer] = " ".join((*spelled, *definition.bases, str(definition.decorators)))
         if name not in self._written[writer]:  # as for most, which only have its words
             return False
-        if any(text.endswith((f".{name}", f":{name}")) and " " not in text for text, _ in definition.strings):
+        if any(text.endswith((f".{name}", f":{name}")) and " " not in text for text in definition.texts):
             return True  # a setting that names it for import
         if any(base.rpartition(".")[2] == name for base in definition.bases):
             return True  # a subclass
-        writes = any(name in chain for chain, _ in definition.references) or name in str(
-            definition.decorators
-        )
+        writes = name in definition.packed_chains or name in str(definition.decorators)
         return writes and unit in self.graph.callees(writer, guessed=True)
 
     def around(self, units: Iterable[int]) -> set[int]:

@@ -38,8 +38,8 @@ class Spawning:
 
     def _own_code_starts_process(self, function: int) -> bool:
         definition = self._graph.definition(function)
-        chains = " ".join(chain for chain, _ in definition.references)
-        texts = [text for text, _ in definition.strings]
+        chains = " ".join(definition.chains)
+        texts = definition.texts
         return bool(
             _STDIO.search(chains)
             or _PROCESS.search(chains)

@@ -205,6 +205,6 @@ class ToolEffects:
         receivers = re.compile(rf"([A-Z]?[a-z]{{3,}})\.{re.escape(graph.definition(method).name)}\(").findall
         return any(
             owner.endswith(word.lower())
-            for chain, _ in graph.definition(function).references
+            for chain in graph.definition(function).chains
             for word in receivers(chain)
         )

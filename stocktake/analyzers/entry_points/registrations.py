@@ -45,7 +45,10 @@ class Registrations:
         mentions = re.compile(rf"\b(?:{'|'.join(methods)})\(").search
         for path in self._source if languages else ():
             for scope in self.graph.ids_in(path) if language_of(path) in languages else ():
-                for chain, line in dict.fromkeys(self.graph.definition(scope).references):
+                definition = self.graph.definition(scope)
+                if not any(method in definition.packed_chains for method in methods):
+                    continue
+                for chain, line in dict.fromkeys(definition.references):
                     for callee in callees_of(chain) if mentions(chain) else ():
                         if callee.rpartition(".")[2] in methods:
                             yield from self._registrations(scope, line, callee, libraries)

@@ -132,8 +132,7 @@ class View:
             site_at(path, definition.line)
             for path, facts in self._project.facts.items()
             for definition in facts.definitions
-            if len(definition.strings) >= fewest
-            and len(wanted.intersection(text for text, _ in definition.strings)) >= fewest
+            if len(definition.text_lines) >= fewest and len(wanted.intersection(definition.texts)) >= fewest
         ]
 
     def _sources(self) -> list[str]:

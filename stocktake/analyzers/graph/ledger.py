@@ -14,6 +14,7 @@ from msgspec import Struct, msgpack
 from stocktake.analyzers.graph.index import Index
 from stocktake.workspace.cache import Cache, digest
 
+_WORTH_SAVING = 0.2  # new results, as a share of the definitions
 _NOT_KEPT = msgpack.encode(None)
 
 
@@ -50,7 +51,7 @@ class Ledger:
         self._state_of = state_of
         self._answerers: dict[str, Callable[[str], object]] = {}
         self._answers: dict[str, bytes] = {}
-        self._has_grown = False
+        self._unsaved = 0
 
     def question[T](self, kind: str, answer: Callable[[str], T]) -> Callable[[str], T]:
         """`answer`, made to note each time that it is asked."""
@@ -86,13 +87,14 @@ class Ledger:
             del self.asked[start:]
             if self._answer(path) != _NOT_KEPT:
                 file.tables[name] = premised, msgpack.encode(results)
-                self._has_grown = True
+                self._unsaved += len(results)
             return results
 
         return Table(self._index, results_of)
 
     def save(self) -> None:
-        if self._has_grown:
+        """Not after a small edit: that would cost more than it spares, and the next edit may well undo it."""
+        if self._unsaved > len(self._index.functions) * _WORTH_SAVING:
             files = {path: file for path, file in self._files.items() if file.tables}
             answers = {question: self._answer(question) for question in _asked_by(files)}
             self._cache.put({self._key: msgpack.encode(_Stored(answers, files))})

@@ -105,13 +105,13 @@ class Linker:
         for scope in index.ids_in(path):
             edges: list[Edge] = []
             found.append(edges)
-            references = index.functions[scope][1].references
-            if not references:
+            chains = index.functions[scope][1].chains
+            if not chains:
                 continue
             own, receiver = scopes.names(scope), scopes.instance_name(scope) or None
             around, of_instance = by_scope[scopes.around(scope)], by_scope[~index.parents[scope]]
             roots: dict[str, Values] = {}
-            for chain in dict(references):
+            for chain in dict.fromkeys(chains):
                 root, steps = split_root(chain)
                 if root in own and root != receiver:
                     start = roots.get(root) or roots.setdefault(root, self._value(scope, root))

@@ -116,7 +116,7 @@ class PackageLinker(Linker):
         if path not in self._packages.family:
             return super().touched_in(path)
         scopes = self._index.ids_in(path)
-        return [self.touched(scope, dict(self._index.definition(scope).references)) for scope in scopes]
+        return [self.touched(scope, dict.fromkeys(self._index.definition(scope).chains)) for scope in scopes]
 
     def _follow(self, scope: int, chain: str) -> Trail:
         family = self._family(scope)

@@ -24,10 +24,10 @@ class Collector:
         self.variables: set[str] = set()
 
     def finish(self, definition: Definition) -> None:
-        definition.references = tuple(self.references)
+        definition.references = self.references
         definition.bindings = tuple(dict.fromkeys(self.bindings))
         definition.returns = tuple(dict.fromkeys(self.returns))
-        definition.strings = tuple(self.strings)
+        definition.strings = self.strings
         definition.patches = tuple(self.patches)
         definition.complexity = self.complexity
 

@@ -90,4 +90,4 @@ def _routes_by_file(project: Project) -> bool:
 
 def _answers_by_hand(facts: FileFacts) -> bool:
     """It names the request that lists tools, as a bundled SDK or a server without one does."""
-    return any(text == "tools/list" for definition in facts.definitions for text, _ in definition.strings)
+    return any("tools/list" in each.texts for each in facts.definitions if "tools/list" in each.packed_texts)

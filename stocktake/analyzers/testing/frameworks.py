@@ -61,7 +61,7 @@ def _segments(url: str) -> list[str]:
 
 
 def _calls_a_parameter(definition: Definition) -> bool:
-    return any(chain[:-2] in definition.params for chain, _ in definition.references if chain.endswith("()"))
+    return any(chain[:-2] in definition.params for chain in definition.chains if chain.endswith("()"))
 
 
 def last_name(chain: str) -> str:
@@ -97,7 +97,7 @@ class Frameworks:
 
     def _asked_for(self, function: int) -> Iterator[int]:
         path, definition = self._graph.functions[function]
-        strings = dict(definition.strings)
+        strings = dict.fromkeys(definition.texts)
         if "SpringBootTest" in definition.decorators:
             yield from self._spring_components
         if path.endswith(".rs") and "cargo bin" in definition.words:  # CARGO_BIN_EXE_x, or `cargo_bin()`
@@ -118,7 +118,7 @@ class Frameworks:
                     for module in self._modules(path, name):
                         yield from self._as_script(module)
         if self._by_call:
-            for chain, _ in definition.references:
+            for chain in definition.chains:
                 targets = self._by_call.get(last_name(chain))
                 if targets and all(
                     kind != CALLS for kind, _ in self._graph.linker.follow(function, chain)[1]
@@ -129,7 +129,7 @@ class Frameworks:
         """Modules and classes named in strings, as settings and plugin loaders do."""
         path, definition = self._graph.functions[function]
         names_classes = definition.kind is not Kind.MODULE and path not in self._suite.paths
-        for text, _ in definition.strings:
+        for text in definition.texts:
             if "." in text and text.partition(".")[0] in self._folders and _DOTTED(text):
                 for tag, target in self._graph.linker.follow_import(path, text.replace(":", "."), ""):
                     if tag == MODULE and target in self._graph.module_ids:
@@ -170,7 +170,7 @@ class Frameworks:
         inside = list(graph.children(cls))
         for each in inside:
             inside += graph.children(each)
-        chains = {chain for each in inside for chain, _ in graph.definition(each).references}
+        chains = {chain for each in inside for chain in graph.definition(each).chains}
         return set(_OWN_CALLS("\n".join(chains))).difference(_HOOKS_TOO)
 
     @cached_property

@@ -50,7 +50,7 @@ class Handlers:
     def made_by(self, function: int) -> str | None:
         """The one tool that a factory names and hands back with its handler, for a test to call."""
         graph = self._graph
-        names = self.names.intersection(dict(graph.definition(function).strings))
+        names = self.names.intersection(graph.definition(function).texts)
         if len(names) != 1 or function in self.functions:
             return None
         (name,) = names
@@ -64,7 +64,7 @@ class Handlers:
         called = sum(callee in self.functions for callee in self._graph.links(function).calls)
         if called < 2 or function in self.functions:
             return False
-        return not self.names.isdisjoint(dict(definition.strings)) or {"tool", "name"} <= set(
+        return not self.names.isdisjoint(definition.texts) or {"tool", "name"} <= set(
             definition.words.split()
         )
 

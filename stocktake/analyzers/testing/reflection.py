@@ -18,7 +18,7 @@ def reflected(graph: CallGraph, function: int, is_test: bool) -> Iterator[int]:
     definition = graph.definition(function)
     if "getattr" in definition.words:
         yield from _methods(graph, function, is_test)
-    for chain in dict(definition.references):
+    for chain in dict.fromkeys(definition.chains):
         base, asks, _ = chain.partition(".__subclasses__")
         for tag, target in graph.linker.follow(function, base)[0]:
             if tag == DEFINED and asks:
@@ -29,7 +29,7 @@ def reflected(graph: CallGraph, function: int, is_test: bool) -> Iterator[int]:
 
 def _methods(graph: CallGraph, function: int, is_test: bool) -> Iterator[int]:
     definition, owner = graph.definition(function), graph.parents[function]
-    stems = (text.partition("{")[0].partition("%")[0] for text, _ in definition.strings)
+    stems = (text.partition("{")[0].partition("%")[0] for text in definition.texts)
     prefixes = tuple(stem for stem in stems if len(stem) > 2 and stem.isidentifier())
     if is_test:
         yield from (each for name in prefixes for each in graph.named(name))

@@ -114,7 +114,7 @@ class Successors:
             found += graph.packages.files.get(loaded, ())
         if path in graph.packages.family:
             found += self._companions(function)
-        if definition.strings:
+        if definition.text_lines:
             found += self.ungated(self.frameworks.loaded_by_name(function))
         if definition.kind is Kind.MODULE:
             found += graph.files_above(path, "__init__.py")

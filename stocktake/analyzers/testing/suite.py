@@ -61,10 +61,10 @@ class Suite:
         marks: set[str] = set()
         for path in self.paths:
             for definition in self._graph.facts[path].definitions if path.endswith("conftest.py") else ():
-                chains = " ".join(dict(definition.references))
+                chains = definition.packed_chains
                 is_hook = definition.name in ("pytest_collection_modifyitems", "pytest_runtest_setup")
                 if is_hook and "getoption()" in chains and "skip()" in chains:
-                    marks.update(text for text, _ in definition.strings)
+                    marks.update(definition.texts)
         return marks - {"asyncio", "anyio", "parametrize"}
 
     def _marks(self, test: int) -> Iterator[str]:

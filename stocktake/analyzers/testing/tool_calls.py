@@ -75,7 +75,7 @@ class ToolCalls:
         """The links of each chain that has any."""
         graph = self._graph
         for function in graph.ids_in(path):
-            chains = dict(graph.definition(function).references)
+            chains = dict.fromkeys(graph.definition(function).chains)
             links = {chain: graph.links_of_chain(function, chain) for chain in chains}
             yield {chain: found for chain, found in links.items() if any(found)}
 
@@ -89,7 +89,7 @@ class ToolCalls:
         """Names that a test takes from a constant, a table of cases or its setup."""
         graph = self._graph
         names: dict[str, None] = {}
-        roots = {chain.partition(".")[0].rstrip("()[]") for chain, _ in graph.definition(test).references}
+        roots = {chain.partition(".")[0].rstrip("()[]") for chain in graph.definition(test).chains}
         for scope in self._suite.surroundings(graph.parents[test]):
             definition = graph.definition(scope)
             if definition.kind is Kind.MODULE and roots.isdisjoint(dict(definition.bindings)):
@@ -109,7 +109,7 @@ class ToolCalls:
     def _find_mentions(self, function: int) -> list[tuple[int, str]]:
         definition = self._graph.definition(function)
         found = [(line, text) for text, line in definition.strings if text in self._handlers.names]
-        for text, line in definition.strings:
+        for text, line in definition.strings if "%" in definition.packed_texts else ():
             if text.startswith(("%s", "%v")):  # a prefix is filled in
                 fitting = [name for name in self._handlers.names if name.endswith(text[2:])]
                 found += [(line, fitting[0])] if len(fitting) == 1 else []
@@ -132,10 +132,11 @@ class ToolCalls:
             return self._uses[function]
         use = self._uses[function] = ToolUse()
         definition = self._graph.definition(function)
-        vias = {chain: self._via(function, chain) for chain in dict(definition.references)}
+        vias = {chain: self._via(function, chain) for chain in dict.fromkeys(definition.chains)}
         calls = [(line, via) for chain, line in definition.references if (via := vias[chain])]
-        calls += [(line, "protocol") for text, line in definition.strings if text == "tools/call"]
-        written = "\n".join((*vias, *dict(definition.strings))).lower()
+        if "tools/call" in definition.packed_texts:
+            calls += [(line, "protocol") for text, line in definition.strings if text == "tools/call"]
+        written = f"{definition.packed_chains} {definition.packed_texts}".lower()
         use.lists = "tools" in written and bool(_LISTING(written))
         called = {chain: self._called(chain, links) for chain, links in self._chains[function].items()}
         for helper, line in self._helpers(function, called) if depth < _DEEPEST_HELPER else ():

@@ -87,7 +87,7 @@ class Pretences:
     def _is_hollow(self, unit: int) -> bool:
         """At most it logs, and hands back what it was given or a constant."""
         definition, code = self._index.definition(unit), self._excerpts.code(unit)
-        calls = [chain for chain, _ in definition.references if "()" in chain]
+        calls = [chain for chain in definition.chains if "()" in chain]
         return (
             definition.complexity == 1
             and not definition.decorators

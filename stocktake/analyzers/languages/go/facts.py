@@ -37,7 +37,8 @@ _IMPLICIT = re.compile(
 def read_facts(grammar: str, source: bytes) -> FileFacts:
     facts = read_described(_SYNTAX, grammar, source)
     starts = (each.line for each in facts.definitions if each.name == "init" and each.parent == 0)
-    facts.definitions[0].references += tuple(("init()", line) for line in starts)
+    module = facts.definitions[0]
+    module.references = [*module.references, *(("init()", line) for line in starts)]
     return facts
 
 

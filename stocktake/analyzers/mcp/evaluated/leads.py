@@ -49,7 +49,7 @@ class _Finder:
             for function in graph.ids_in(path):
                 definition = graph.definition(function)
                 self._defined[definition.name] += 1
-                self._chains[function] += [chain for chain, _ in definition.references]
+                self._chains[function] += definition.chains
                 self._chains[graph.parents[function]] += [
                     *definition.decorators,
                     *(base + "()" for base in definition.bases),

@@ -38,7 +38,7 @@ def read_tests(
             if _AUTOUSE(marks):
                 tests.append(TestCase(code.index, "setup", skipped[-1]))
         elif definition.name.startswith("test") or definition.name == "runTest":
-            asserts = code.asserts or _checks(" ".join(dict(definition.references)).lower())
+            asserts = code.asserts or _checks(definition.packed_chains.lower())
             tests.append(TestCase(code.index, "test", skipped[-1], asserts))
         elif _HOOK(definition.name):
             tests.append(TestCase(code.index, "setup", skipped[-1]))
