@@ -5,7 +5,8 @@ import textwrap
 
 import pytest
 
-from stocktake.analyzers.mcp.evaluated import passes
+from stocktake.analyzers.mcp.evaluated import reuse
+from stocktake.analyzers.mcp.evaluated.passes import evaluate
 
 PYTHON = {
     "server.py": """
@@ -113,8 +114,8 @@ GO = {
 @pytest.fixture
 def evaluations(monkeypatch):
     """Grows by one with each fresh evaluation."""
-    made, evaluate = [], passes.evaluate
-    monkeypatch.setattr(passes, "evaluate", lambda *args: made.append(args) or evaluate(*args))
+    made = []
+    monkeypatch.setattr(reuse, "evaluate", lambda *args: made.append(args) or evaluate(*args))
     return made
 
 
