@@ -5,14 +5,14 @@ import io
 import os
 import sys
 
-lazy from stocktake.interfaces import hook  # click alone would use up a hook's time
+lazy from stocktake.interfaces import hook
 
 
 def main() -> None:
     # A command builds millions of objects and then ends, so collecting them is time lost.
     gc.disable()
     if sys.argv[1:2] == ["hook"] and sys.argv[2:3] not in (["--help"], ["-h"]):
-        hook.main(sys.argv[2:])
+        hook.main(sys.argv[2:])  # not through click, which alone would use up a hook's time
         gc.freeze()
         return
     try:

@@ -25,7 +25,7 @@ def run_batches[Batch, Result](
 ) -> Generator[Result]:
     """The results, in order. What the workers cannot finish is done in this process."""
     done = 0
-    workers = min(_processors(), _MOST_WORKERS, len(batches) // _BATCHES_PER_WORKER)
+    workers = min(os.process_cpu_count() or 1, _MOST_WORKERS, len(batches) // _BATCHES_PER_WORKER)
     if workers > 1:
         with suppress(OSError, EOFError, pickle.UnpicklingError):  # one died, or none can be started here
             for result in _in_workers(function, batches, workers):
@@ -42,10 +42,6 @@ def serve() -> None:
         pickle.dump(function(batch), sys.stdout.buffer)
         sys.stdout.buffer.flush()
         gc.collect(0)
-
-
-def _processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _in_workers[Batch, Result](

@@ -12,6 +12,7 @@ lazy from stocktake.lifecycle import snapshot
 lazy from stocktake.lifecycle.briefing import briefing
 lazy from stocktake.lifecycle.tasks.loop import order_to_go_on
 lazy from stocktake.stepback.history.recording import record
+lazy from stocktake.workspace.redaction import redact
 
 Payload = dict[str, object]
 
@@ -30,8 +31,6 @@ def main(arguments: list[str]) -> None:
             specific = {"hookSpecificOutput": {"hookEventName": event, **answer}}
             print(json.dumps(answer if event == "Stop" else specific), flush=True)
     except (Exception, KeyboardInterrupt) as error:
-        from stocktake.workspace.redaction import redact
-
         print(redact(f"stocktake hook: {type(error).__name__}: {error}")[:300], file=sys.stderr)
 
 

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -73,10 +74,9 @@ class _Store(diskcache.Cache):  # type: ignore[misc]
         """diskcache would keep trying a locked database for a minute."""
         return self._sql
 
-    def rows(self, keys: list[str]) -> Iterator[tuple[str, object]]:
+    def rows(self, keys: Iterable[str]) -> Iterator[tuple[str, object]]:
         """`get` takes a lock for each key, which is most of its time."""
-        for start in range(0, len(keys), _KEYS_PER_QUERY):
-            some = keys[start : start + _KEYS_PER_QUERY]
+        for some in batched(keys, _KEYS_PER_QUERY, strict=False):
             yield from self._sql(
                 f"SELECT key, value FROM Cache WHERE key IN ({','.join('?' * len(some))})", some
             )
@@ -106,7 +106,7 @@ class Cache:
         if self._store is not None and not self._fresh:
             with self._tolerating_faults():
                 wanted = {_versioned(key): key for key in keys}
-                for key, row in self._store.rows(list(wanted)):
+                for key, row in self._store.rows(wanted):
                     if isinstance(row, bytes) and row.startswith(
                         _checksum(key, value := row[_CHECKSUM_BYTES:])
                     ):

@@ -74,7 +74,7 @@ def test_one_file_that_defeats_a_reader_does_not_end_the_run(project):
 @pytest.fixture
 def eager_workers(monkeypatch):
     monkeypatch.setattr(reading, "_BATCH_BYTES", 1)
-    monkeypatch.setattr(workers, "_processors", lambda: 2)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 2)
 
 
 def test_workers_give_the_same_facts_and_import_nothing_of_the_project(project, request, monkeypatch):

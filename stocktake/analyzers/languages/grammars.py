@@ -32,7 +32,7 @@ _SUFFIXES = {
 # Valid keywords that the grammars do not know. What is imported or exported is the same without them.
 # language: (a quick test for one, the form and what is kept of it)
 _UNKNOWN_KEYWORDS = {
-    "python": ((b"lazy",), rb"^[ \t]*(?P<form>lazy[ \t]+(?P<kept>import|from))\b"),
+    "python": ((b"lazy import", b"lazy from"), rb"^[ \t]*(?P<form>lazy (?P<kept>import|from))\b"),
     "javascript": (
         (b"import defer", b"export type *"),
         rb"(?P<form>(?P<kept>import(?= defer)|export(?= type)) \w+) ?\*",
