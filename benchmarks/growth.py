@@ -87,10 +87,11 @@ class Limit(NamedTuple):
     command: str = "inventory --json"
 
 
-def nested(opening: str, closing: str, middle: str = "") -> str:
-    return opening * 20_000 + middle + closing * 20_000
+def nested(opening: str, closing: str, middle: str = "", depth: int = 20_000) -> str:
+    return opening * depth + middle + closing * depth
 
 
+_TOO_DEEP_JSON = 500_000  # the standard library reads as deep as the stack allows
 UNREAD = "too-deep|not-fully-parsed"
 REGISTER = "mcp.add_tool(lambda: 1, name=name)\n"
 LIMITS = (
@@ -103,12 +104,14 @@ LIMITS = (
     Limit("nesting in Go", "deep.go", lambda: "package a\nvar x = " + nested("f(\n", ")"), UNREAD),
     Limit("nesting in a server", "shop/server.py", lambda: f"{SERVER}x = {nested('[', ']')}", "budget"),
     Limit("nesting in a README", "README.md", lambda: nested("> - ", "", "Reads files."), "doc-partly-read"),
-    Limit("nesting in a manifest", "package.json", lambda: nested('{"a":', "}", "1"), "manifest"),
+    Limit(
+        "nesting in a manifest", "package.json", lambda: nested('{"a":', "}", "1", _TOO_DEEP_JSON), "manifest"
+    ),
     Limit("nesting in coverage", "coverage.json", lambda: nested('{"a":', "}", "1"), "coverage-unusable"),
     Limit(
         "nesting in attempts",
         "tried.json",
-        lambda: nested("[", "]"),
+        lambda: nested("[", "]", "", _TOO_DEEP_JSON),
         "is not valid JSON",
         "stepback --attempts tried.json",
     ),

@@ -137,10 +137,22 @@ def test_an_edit_reaches_the_files_that_rest_on_it(project, linked, path, old, n
 def test_other_files_are_not_linked_again(project, linked, monkeypatch):
     linked(cached=True)
     replace(project, "app/factory.py", "def make", "def unused(): print(1)\ndef make")
+    project.write("app/NOTES.md", "Only code counts.")
     again, touched_in = [], Linker.touched_in
     monkeypatch.setattr(Linker, "touched_in", lambda self, path: again.append(path) or touched_in(self, path))
     linked(cached=True)
     assert sorted(again) == ["app/factory.py", "app/main.py"]
+
+
+@pytest.mark.parametrize(
+    ("path", "content"), [("plugin/pyproject.toml", ""), ("tests/extra.py", "def f(): ...")]
+)
+def test_a_new_file_can_change_where_an_import_leads(project, linked, path, content):
+    project.write("plugin/extra.py", "def f(): print(1)")
+    project.write("tests/test_extra.py", "from extra import f\ndef test_it(): f()")
+    before = linked(cached=True)
+    project.write(path, content)
+    assert linked(cached=True) == linked(cached=False) != before
 
 
 @pytest.mark.parametrize("seed", range(3))

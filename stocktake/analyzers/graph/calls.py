@@ -4,7 +4,6 @@ An edge is *sure* when names, imports and types lead to the target, and *guessed
 a subclass or a table of handlers does. Queries give sure edges unless they are asked for both.
 """
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -37,10 +36,9 @@ class CallGraph(Index):
         self.packages = Packages(self)
         self._project = project
         self._tests = {path for path in self.facts if project.roles[path] is Role.TEST}
-        # Python's imports are resolved from the list of files alone.
-        tree = project.tree
-        layout = (os.fsencode(tree.root.name), tree.files, tree.links, tree.outside)
-        self.ledger = Ledger(self, tree.cache, layout, self._state_of)
+        # Other imports are questions. Python's are too many to ask again, and need no file's content.
+        layout = project.modules("python").layout()
+        self.ledger = Ledger(self, project.tree.cache, layout, self._state_of)
         self._imported = self.ledger.question(
             "import", lambda pair: project.resolve_module(*pair.split("\0", 1))
         )

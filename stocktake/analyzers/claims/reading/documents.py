@@ -104,10 +104,9 @@ def _within_budget(project: Project, genres: dict[str, Genre]) -> Iterator[str]:
     spent = 0
     for index, path in enumerate(ordered):
         if spent >= BUDGET:
-            message = (
-                f"this doc and {len(ordered) - index - 1} more were not read for claims: guides are"
-                f" read up to {BUDGET // 1000} kB"
-            )
+            more = len(ordered) - index - 1
+            which = f"this doc and {more} more were" if more else "this doc was"
+            message = f"{which} not read for claims: guides are read up to {BUDGET // 1000} kB"
             project.diagnostics.append(Diagnostic("docs-over-budget", path, message))
             return
         if genres[path] is Genre.GUIDE:

@@ -76,6 +76,12 @@ class Modules:
         # `import redis` in redis.py means the library.
         return None if found == importer and "." not in module and self._is_plain(found) else found
 
+    def layout(self) -> list[str]:
+        """All that `resolve` goes by."""
+        tree = self._tree
+        paths = (*tree.files, *tree.links, *tree.outside)
+        return [ascii(tree.root.name), *(path for path in paths if path.endswith((".py", *_MANIFESTS)))]
+
     def dotted_name(self, path: str) -> str:
         """The name that a file is imported by, which is its `__name__`."""
         folder = posixpath.dirname(path)
