@@ -67,7 +67,9 @@ class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
 
 class _Store(diskcache.Cache):  # type: ignore[misc]
     def __init__(self, folder: Path) -> None:
-        super().__init__(str(folder), _WAIT_SECONDS, _BytesOnly, size_limit=SIZE_LIMIT, cull_limit=0)
+        # It need not wait for the disk: what a power cut damages fails its checksum, or is removed.
+        settings = {"size_limit": SIZE_LIMIT, "cull_limit": 0, "sqlite_synchronous": 0}
+        super().__init__(str(folder), _WAIT_SECONDS, _BytesOnly, **settings)
 
     @property
     def _sql_retry(self) -> Any:

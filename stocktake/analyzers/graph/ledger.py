@@ -66,8 +66,8 @@ class Ledger:
 
     def noting(self, functions: list[int]) -> list[int]:
         """Note that what is being worked out reads these definitions."""
-        for function in functions:
-            self.asked.append(self._index.functions[function][0])
+        places = self._index.functions
+        self.asked += [places[function][0] for function in functions]
         return functions
 
     def table[T](

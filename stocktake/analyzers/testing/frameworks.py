@@ -73,6 +73,7 @@ class Frameworks:
         self._graph = graph
         self._suite = suite
         self._words = cache(self._file_words)
+        self._starts_programs = cache(self._speaks_of_programs)
         self._registered: set[int] = set()  # what runs only when it is asked for
         self._by_word: dict[str, list[int]] = defaultdict(list)
         self._by_call: dict[str, list[int]] = defaultdict(list)
@@ -170,7 +171,7 @@ class Frameworks:
         inside = list(graph.children(cls))
         for each in inside:
             inside += graph.children(each)
-        chains = {chain for each in inside for chain in graph.definition(each).chains}
+        chains = set[str]().union(*(graph.definition(each).chains for each in inside))
         return set(_OWN_CALLS("\n".join(chains))).difference(_HOOKS_TOO)
 
     @cached_property
@@ -240,7 +241,7 @@ class Frameworks:
         ids = self._graph.module_ids
         return [ids[path] for tag, path in values if tag == MODULE and path in ids]
 
-    def _starts_programs(self, path: str) -> bool:
+    def _speaks_of_programs(self, path: str) -> bool:
         """Otherwise a test that names a script only reads it, or loads it as a module."""
         words = self._words(path)
         return any(cue in words for cue in _STARTS_PROGRAM)
