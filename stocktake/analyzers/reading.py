@@ -1,16 +1,16 @@
 """Applying a pure function to many files, once for each content."""
 
 import posixpath
-from collections.abc import Callable, Iterable
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from typing import Any, cast
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
 from stocktake.analyzers.sources import prepare
-from stocktake.analyzers.workers import run_batches
+from stocktake.analyzers.workers import running
 from stocktake.workspace.cache import digest
 from stocktake.workspace.diagnostics import Diagnostic
 from stocktake.workspace.storage import Refused
@@ -20,6 +20,7 @@ Progress = Callable[[int, int], None]
 _Job = tuple[str, bytes]  # suffix, content
 
 _BATCH_BYTES = 150_000
+_WORTH_A_WORKER = 30_000  # bytes
 _SAVED_AT_ONCE = 300  # files
 
 
@@ -27,6 +28,12 @@ class _Outcome[T](Struct, array_like=True):
     value: T | None = None
     lossy: bool = False
     refusal: tuple[str, str] | None = None
+
+
+class _Work(NamedTuple):
+    keys: dict[str, str]  # of each path
+    stored: dict[str, bytes]  # the outcomes that the cache has for those keys
+    jobs: dict[str, _Job]  # for the other keys
 
 
 def derive[T](
@@ -38,41 +45,53 @@ def derive[T](
     progress: Progress | None = None,
 ) -> dict[str, T]:
     """`function(suffix, source)` for each path. A file that cannot be read gets a diagnostic instead."""
-    keys, stored, jobs = _look_up(tree, kind, paths)
+    work = _look_up(tree, kind, paths)
+    with running(partial(_apply_all, function), _batches(work.jobs.values())) as results:
+        return _gather(tree, work, results, result_type, progress)
+
+
+@contextmanager
+def deriving[T](
+    tree: Tree, kind: str, function: Callable[[str, bytes], T], paths: Iterable[str], result_type: Any
+) -> Iterator[Callable[[], dict[str, T]]]:
+    """Like `derive`, while the caller does other work. Gives a function that waits for the result."""
+    work = _look_up(tree, kind, paths)
+    aside = sum(len(content) for _, content in work.jobs.values()) > _WORTH_A_WORKER
+    with running(partial(_apply_all, function), _batches(work.jobs.values()), aside=aside) as results:
+        yield partial(_gather, tree, work, results, result_type, None)
+
+
+def _gather(
+    tree: Tree, work: _Work, results: Iterator[list[bytes]], result_type: Any, progress: Progress | None
+) -> dict[str, Any]:
     decode = msgspec.msgpack.Decoder(_Outcome[result_type]).decode
-    outcomes = {key: decode(outcome) for key, outcome in stored.items()}
+    outcomes = {key: decode(outcome) for key, outcome in work.stored.items()}
     unsaved: dict[str, bytes] = {}
-    pending = iter(jobs)
-    with closing(run_batches(partial(_apply_all, function), _batches(jobs.values()))) as work:
-        for results in work:
-            for result in results:
-                key = next(pending)
-                unsaved[key], outcomes[key] = result, decode(result)
-            if (
-                len(unsaved) > _SAVED_AT_ONCE
-            ):  # while the workers go on, and so that a stopped run is not lost
-                tree.cache.put(unsaved)
-                unsaved = {}
-            if progress:
-                progress(len(outcomes) - len(stored), len(jobs))
+    pending = iter(work.jobs)
+    for batch in results:
+        for result in batch:
+            key = next(pending)
+            unsaved[key], outcomes[key] = result, decode(result)
+        if len(unsaved) > _SAVED_AT_ONCE:  # while the workers go on, and so that a stopped run is not lost
+            tree.cache.put(unsaved)
+            unsaved = {}
+        if progress:
+            progress(len(outcomes) - len(work.stored), len(work.jobs))
     tree.cache.put(unsaved)
-    by_path = {path: outcomes[key] for path, key in keys.items()}
+    by_path = {path: outcomes[key] for path, key in work.keys.items()}
     for path, outcome in by_path.items():
         if outcome.lossy:
             tree.diagnostics.add(not_utf8(path))
         if outcome.refusal:
             tree.diagnostics.add(Diagnostic(outcome.refusal[0], path, outcome.refusal[1]))
-    return {path: cast("T", outcome.value) for path, outcome in by_path.items() if not outcome.refusal}
+    return {path: outcome.value for path, outcome in by_path.items() if not outcome.refusal}
 
 
 def suffix_of(path: str) -> str:
     return posixpath.splitext(path)[1].lower()
 
 
-def _look_up(
-    tree: Tree, kind: str, paths: Iterable[str]
-) -> tuple[dict[str, str], dict[str, bytes], dict[str, _Job]]:
-    """Each path's key; the outcomes that the cache has for those keys; the work to do for the rest."""
+def _look_up(tree: Tree, kind: str, paths: Iterable[str]) -> _Work:
     content_ids = {path: tree.content_id(path) for path in paths}
     keys = {
         path: f"{kind} {suffix_of(path)} {content_id}"
@@ -88,7 +107,7 @@ def _look_up(
             continue
         keys[path] = f"{kind} {suffix_of(path)} {digest(content)}"  # it may have been edited this instant
         jobs[keys[path]] = suffix_of(path), content
-    return keys, found, jobs
+    return _Work(keys, found, jobs)
 
 
 def _batches(jobs: Iterable[_Job]) -> list[list[_Job]]:

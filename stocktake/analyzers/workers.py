@@ -9,8 +9,8 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 lazy from concurrent.futures import ThreadPoolExecutor
 lazy from queue import SimpleQueue
 
@@ -20,17 +20,33 @@ _BATCHES_PER_WORKER = 3
 _START = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as workers; workers.serve()"
 
 
-def run_batches[Batch, Result](
-    function: Callable[[Batch], Result], batches: Sequence[Batch]
-) -> Generator[Result]:
-    """The results, in order. What the workers cannot finish is done in this process."""
+@contextmanager
+def running[Batch, Result](
+    function: Callable[[Batch], Result], batches: Sequence[Batch], *, aside: bool = False
+) -> Iterator[Iterator[Result]]:
+    """Starts the work, and gives its results in order. What no worker does is done in this process.
+
+    With `aside`, the caller has other work to do first, so even a single worker pays.
+    """
+    processors = os.process_cpu_count() or 1
+    count = min(processors, _MOST_WORKERS, len(batches) // _BATCHES_PER_WORKER)
+    if count < 2:
+        count = int(aside and processors > 1)
+    results: Iterable[Result] = ()
+    with ExitStack() as stack:
+        with suppress(OSError):  # none can be started here
+            results = stack.enter_context(_in_workers(function, batches, count)) if count else ()
+        yield _completed(results, function, batches)
+
+
+def _completed[Batch, Result](
+    results: Iterable[Result], function: Callable[[Batch], Result], batches: Sequence[Batch]
+) -> Iterator[Result]:
     done = 0
-    workers = min(os.process_cpu_count() or 1, _MOST_WORKERS, len(batches) // _BATCHES_PER_WORKER)
-    if workers > 1:
-        with suppress(OSError, EOFError, pickle.UnpicklingError):  # one died, or none can be started here
-            for result in _in_workers(function, batches, workers):
-                done += 1
-                yield result
+    with suppress(OSError, EOFError, pickle.UnpicklingError):  # a worker died
+        for result in results:
+            done += 1
+            yield result
     yield from map(function, batches[done:])
 
 
@@ -44,9 +60,10 @@ def serve() -> None:
         gc.collect(0)
 
 
+@contextmanager
 def _in_workers[Batch, Result](
     function: Callable[[Batch], Result], batches: Sequence[Batch], count: int
-) -> Iterator[Result]:
+) -> Iterator[Iterator[Result]]:
     idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
 
     def hand_over(batch: Batch) -> Result:
@@ -67,7 +84,7 @@ def _in_workers[Batch, Result](
         for _ in range(count):
             workers.append(subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL))
             idle.put(workers[-1])
-        yield from threads.map(hand_over, batches)
+        yield threads.map(hand_over, batches)
     finally:
         for worker in workers:
             worker.kill()

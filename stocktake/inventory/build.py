@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from stocktake.analyzers.claims import trace_claims, undocumented_tools
+from stocktake.analyzers.claims import tracing_claims, undocumented_tools
 from stocktake.analyzers.coverage.commands import measuring_command
 from stocktake.analyzers.coverage.evidence import CombinedEvidence
 from stocktake.analyzers.effects.tools import ToolEffects
@@ -21,15 +21,16 @@ from stocktake.inventory.record import Inventory, Measurement, ProjectInfo, Summ
 
 
 def build_inventory(project: Project) -> Inventory:
-    graph = CallGraph(project)
-    surface = find_surface(project, graph)
-    effects = ToolEffects(project, graph, surface.tools)
-    effects.mark()
-    writes = effects.read_only_writes()
-    entry_points = find_entry_points(project, graph)
-    tests = CombinedEvidence(project, graph, surface.tools)
-    tests.mark(surface.tools)
-    claims = trace_claims(project, graph, tests, surface, entry_points)
+    with tracing_claims(project) as trace_claims:
+        graph = CallGraph(project)
+        surface = find_surface(project, graph)
+        effects = ToolEffects(project, graph, surface.tools)
+        effects.mark()
+        writes = effects.read_only_writes()
+        entry_points = find_entry_points(project, graph)
+        tests = CombinedEvidence(project, graph, surface.tools)
+        tests.mark(surface.tools)
+        claims = trace_claims(graph, tests, surface, entry_points)
     apply_judgements(project, graph, claims)
     gaps = find_gaps(project, graph, tests, surface.tools, claims, entry_points)
     dependencies = find_dependencies(project)

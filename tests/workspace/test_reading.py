@@ -96,7 +96,20 @@ class Fatal:
 
 def test_the_work_of_a_dead_worker_is_done_anyway(eager_workers):
     batches = [[1], [1, 2], [], [Fatal()], [1], [1, 2, 3]]
-    assert list(workers.run_batches(len, batches)) == [1, 2, 0, 1, 1, 3]
+    with workers.running(len, batches) as results:
+        assert list(results) == [1, 2, 0, 1, 1, 3]
+
+
+def test_docs_read_beside_the_other_work_give_the_same_claims(project, monkeypatch):
+    project.write("README.md", "# Notes\n## Features\n- Exports notes as CSV.\n")
+    project.write("notes.py", "def export_notes_csv(): print(1)")
+    alone = project.inventory()["claims"]
+    monkeypatch.setattr(reading, "_WORTH_A_WORKER", 0)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 2)
+    here, prepare = [], reading.prepare
+    monkeypatch.setattr(reading, "prepare", lambda suffix, text: here.append(suffix) or prepare(suffix, text))
+    assert project.inventory("--force")["claims"] == alone != []
+    assert here == [".py"]
 
 
 def test_an_interruption_leaves_no_workers(project, eager_workers):

@@ -3,12 +3,13 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from stocktake.analyzers.claims.contradictions import Contradictions
 from stocktake.analyzers.claims.features import Features
 from stocktake.analyzers.claims.memo import remembering
-from stocktake.analyzers.claims.reading.documents import Document, Genre, all_docs, read_documents
+from stocktake.analyzers.claims.reading.documents import Document, Genre, all_docs, reading_documents
 from stocktake.analyzers.claims.reading.statements import Statement
 from stocktake.analyzers.claims.security.guards import classify, trace_guard
 from stocktake.analyzers.claims.security.mechanisms import BY_NAME
@@ -28,16 +29,24 @@ _STARTS_A_NAME = re.compile(r"(?<![^\W_])(?<!\w_)")
 _NAME_GOES_ON = re.compile(r"[\w-]*[^\W_]")
 
 
-def trace_claims(
-    project: Project, graph: CallGraph, tests: TestEvidence, surface: Surface, entry_points: list[EntryPoint]
-) -> list[Claim]:
-    with remembering(project.tree):
-        documents = [document for document in read_documents(project) if document.statements]
+@contextmanager
+def tracing_claims(
+    project: Project,
+) -> Iterator[Callable[[CallGraph, TestEvidence, Surface, list[EntryPoint]], list[Claim]]]:
+    """The docs are read while the caller gathers what the function that this gives will need."""
+
+    def trace(
+        graph: CallGraph, tests: TestEvidence, surface: Surface, entry_points: list[EntryPoint]
+    ) -> list[Claim]:
+        documents = [document for document in read_documents() if document.statements]
         if not documents:
             return []
         judge = _Judge(project, graph, tests, surface, entry_points)
         claims = [claim for document in documents for claim in judge.claims_in(document)]
-    return sorted(claims, key=lambda claim: (claim.path, claim.line))
+        return sorted(claims, key=lambda claim: (claim.path, claim.line))
+
+    with remembering(project.tree), reading_documents(project) as read_documents:
+        yield trace
 
 
 def undocumented_tools(project: Project, tools: list[Tool]) -> list[str]:

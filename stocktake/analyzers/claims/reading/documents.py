@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from msgspec import Struct
 from stocktake.analyzers.claims.memo import remembered
 from stocktake.analyzers.claims.reading.statements import Statement, read_statements
 from stocktake.analyzers.project import Project
+from stocktake.analyzers.reading import deriving
 from stocktake.analyzers.roles import Role
 from stocktake.workspace.diagnostics import Diagnostic
 from stocktake.workspace.layout import CONTEXT_FOLDER
@@ -73,20 +75,24 @@ def _genre_of(path: str) -> Genre | None:
     )
 
 
-def read_documents(project: Project) -> list[Document]:
+@contextmanager
+def reading_documents(project: Project) -> Iterator[Callable[[], list[Document]]]:
+    """Starts to read them, and gives a function that waits for them."""
     possible = tuple(path for path, role in project.roles.items() if role in (Role.DOC, Role.OTHER))
     genres = _genres(possible) | {path: Genre.MEMORY for path in _MEMORY if project.tree.read(path)}
     paths = list(_within_budget(project, genres))
-    found = project.derive("statements", read_statements, paths, list[Statement])
+    with deriving(project.tree, "statements", read_statements, paths, list[Statement]) as statements:
+        yield lambda: _documents(project, genres, statements())
+
+
+def _documents(
+    project: Project, genres: dict[str, Genre], found: dict[str, list[Statement]]
+) -> list[Document]:
     for path, statements in found.items():
         if lines := [statement.line for statement in statements if statement.form == "unread"]:
             message = f"The text at line {lines[0]} is too long or too deeply nested to be read for claims."
             project.diagnostics.append(Diagnostic("doc-partly-read", path, message))
-    return [
-        Document(path, genres[path], _worth_reading(genres[path], found[path]))
-        for path in paths
-        if path in found
-    ]
+    return [Document(path, genres[path], _worth_reading(genres[path], found[path])) for path in found]
 
 
 def _within_budget(project: Project, genres: dict[str, Genre]) -> Iterator[str]:
