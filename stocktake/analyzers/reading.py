@@ -45,20 +45,26 @@ def derive[T](
     progress: Progress | None = None,
 ) -> dict[str, T]:
     """`function(suffix, source)` for each path. A file that cannot be read gets a diagnostic instead."""
-    work = _look_up(tree, kind, paths)
-    with running(partial(_apply_all, function), _batches(work.jobs.values())) as results:
-        return _gather(tree, work, results, result_type, progress)
+    with deriving(tree, kind, function, paths, result_type, progress, aside=False) as wait:
+        return wait()
 
 
 @contextmanager
 def deriving[T](
-    tree: Tree, kind: str, function: Callable[[str, bytes], T], paths: Iterable[str], result_type: Any
+    tree: Tree,
+    kind: str,
+    function: Callable[[str, bytes], T],
+    paths: Iterable[str],
+    result_type: Any,
+    progress: Progress | None = None,
+    *,
+    aside: bool = True,
 ) -> Iterator[Callable[[], dict[str, T]]]:
-    """Like `derive`, while the caller does other work. Gives a function that waits for the result."""
+    """Starts `derive`, and gives a function that waits for it. `aside` if the caller has other work first."""
     work = _look_up(tree, kind, paths)
-    aside = sum(len(content) for _, content in work.jobs.values()) > _WORTH_A_WORKER
+    aside = aside and sum(len(content) for _, content in work.jobs.values()) > _WORTH_A_WORKER
     with running(partial(_apply_all, function), _batches(work.jobs.values()), aside=aside) as results:
-        yield partial(_gather, tree, work, results, result_type, None)
+        yield partial(_gather, tree, work, results, result_type, progress)
 
 
 def _gather(

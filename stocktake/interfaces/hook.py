@@ -49,7 +49,7 @@ def _save_snapshot(root: str | None, payload: Payload) -> Payload:
         else:
             asked, said = _text(payload, "prompt"), _text(payload, "last_assistant_message")
             snapshot.take(Path(root), session, asked=asked, said=said)
-            _log_attempts(root, payload)
+            record(root, payload)
     return {}
 
 
@@ -71,12 +71,7 @@ def _before_tool(root: str | None, payload: Payload) -> Payload:
 def _after_tool(root: str | None, payload: Payload) -> Payload:
     if root is None or not is_recording(root):
         return {}
-    return _context(_log_attempts(root, payload))
-
-
-def _log_attempts(root: str, payload: Payload) -> str | None:
-    """Returns the nudge, when one is due."""
-    return record(root, payload)
+    return _context(record(root, payload))
 
 
 HANDLERS = {

@@ -1,7 +1,7 @@
 """Which tool calls are the user's to allow: changing the purpose, clearing snapshots, ticking a task."""
 
+import os
 import re
-lazy import os
 lazy from collections.abc import Iterator
 lazy from pathlib import Path
 

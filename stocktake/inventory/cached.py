@@ -89,4 +89,5 @@ def _analyse(tree: Tree, progress: Callable[[int, int], None] | None) -> bytes:
 
 
 def _markdown(inventory: Inventory) -> str:
+    """Naming `markdown` imports the templates, which a cached page does not need."""
     return markdown(inventory)

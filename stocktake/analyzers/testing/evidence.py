@@ -48,7 +48,7 @@ class TestEvidence:
     def _use(self, test: int) -> ToolUse:
         use = self._calls.of(test)
         called = {name: via for name, via in use.called.items() if not self.results.is_void_for(test, name)}
-        return replace(use, called=called) if use.called else use
+        return replace(use, called=called)
 
     def _walk(self, suite: Suite) -> Reach:
         uses = {test: self._uses.get(test) or self._calls.of(test) for test in suite.tests if self._has_tools}

@@ -108,8 +108,9 @@ class ToolCalls:
 
     def _find_mentions(self, function: int) -> list[tuple[int, str]]:
         definition = self._graph.definition(function)
-        found = [(line, text) for text, line in definition.strings if text in self._handlers.names]
-        for text, line in definition.strings if "%" in definition.packed_texts else ():
+        strings = definition.strings
+        found = [(line, text) for text, line in strings if text in self._handlers.names]
+        for text, line in strings:
             if text.startswith(("%s", "%v")):  # a prefix is filled in
                 fitting = [name for name in self._handlers.names if name.endswith(text[2:])]
                 found += [(line, fitting[0])] if len(fitting) == 1 else []

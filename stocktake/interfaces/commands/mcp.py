@@ -14,5 +14,6 @@ def mcp() -> None:
 
     The tools work on the project that this starts in, and on those where you have run `start`.
     """
+    serve = server.run  # the SDK is imported here, sooner for the collector being off
     gc.enable()  # unlike the other commands, this one lives long
-    server.run()
+    serve()

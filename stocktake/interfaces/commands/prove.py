@@ -1,6 +1,6 @@
 """`stocktake prove`."""
 
-lazy import gc
+import gc
 
 import click
 

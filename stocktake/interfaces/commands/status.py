@@ -1,11 +1,10 @@
 """`stocktake status`."""
 
-lazy from pathlib import Path
+from pathlib import Path
 
 import click
 
-from stocktake.interfaces.printing import emit, emit_json
-lazy from stocktake.interfaces.printing import shown_path
+from stocktake.interfaces.printing import emit, emit_json, shown_path
 lazy from stocktake.lifecycle.briefing import briefing
 lazy from stocktake.lifecycle.session_id import current_session
 lazy from stocktake.memory import places, snapshots

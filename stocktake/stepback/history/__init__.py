@@ -9,19 +9,6 @@ with `verdicts` and `runners`.
 Hooks import this package at every tool call, so it loads nothing until it is asked.
 """
 
-lazy from pathlib import Path
+lazy from stocktake.stepback.history.sources import read_history, uncommitted_changes
 
-lazy from stocktake.stepback.attempts import Change, History
-lazy from stocktake.stepback.history import sources
-
-
-def read_history(
-    root: Path, *, transcript: Path | None = None, attempts: Path | None = None, git: str | None = None
-) -> History:
-    """The history in the source named; with none, in this worktree's log, or else in git."""
-    return sources.read(root, transcript, attempts, git)
-
-
-def uncommitted_changes(root: Path) -> list[Change]:
-    """One change for each hunk that differs from HEAD, and for each new file."""
-    return sources.uncommitted(root)
+__all__ = ["read_history", "uncommitted_changes"]

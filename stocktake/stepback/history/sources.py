@@ -21,19 +21,22 @@ from stocktake.workspace.redaction import redact
 _LOG_BYTES = 16_000_000
 
 
-def read(root: Path, transcript: Path | None, attempts: Path | None, revisions: str | None) -> History:
-    if sum(source is not None for source in (transcript, attempts, revisions)) > 1:
+def read_history(
+    root: Path, *, transcript: Path | None = None, attempts: Path | None = None, git: str | None = None
+) -> History:
+    """The history in the source named; with none, in this worktree's log, or else in git."""
+    if sum(source is not None for source in (transcript, attempts, git)) > 1:
         raise BadInput("Give only one of --transcript, --attempts and --git.")
     passed_over: Counter[str] = Counter()
-    logged = log.read(root, _LOG_BYTES, Counter() if transcript or attempts or revisions else passed_over)
+    logged = log.read(root, _LOG_BYTES, Counter() if transcript or attempts or git else passed_over)
     if transcript:
         source, tracker = "a transcript", Tracker(read_transcript(transcript, root, passed_over))
     elif attempts:
         source, tracker = "notes", Tracker(read_notes(attempts, root, passed_over))
     else:
         source, tracker = "the attempt log", Tracker(logged)
-        if revisions or (worktree_top(root) and not (tracker.attempts or tracker.open)):
-            source, tracker = "git", _from_git(root, revisions)
+        if git or (worktree_top(root) and not (tracker.attempts or tracker.open)):
+            source, tracker = "git", _from_git(root, git)
     corrected = {event.attempt: event.assumption for event in logged if isinstance(event, Correction)}
     problem = tracker.current
     last = tracker.attempts[-1].problem if tracker.attempts else None
@@ -47,7 +50,8 @@ def read(root: Path, transcript: Path | None, attempts: Path | None, revisions: 
     )
 
 
-def uncommitted(root: Path) -> list[Change]:
+def uncommitted_changes(root: Path) -> list[Change]:
+    """One change for each hunk that differs from HEAD, and for each new file."""
     return [_change(edit) for edit in uncommitted_edits(root)]
 
 

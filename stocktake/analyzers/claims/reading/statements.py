@@ -35,5 +35,5 @@ class Statement(Struct, array_like=True):
 
 
 def read_statements(suffix: str, source: bytes) -> list[Statement]:
-    """Most runs read no doc, so the reader and its many patterns are loaded here."""
+    """Most runs read no doc, so the reader and its many patterns are imported lazily."""
     return StatementReader().read(read_blocks(suffix, source))
